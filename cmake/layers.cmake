@@ -1,0 +1,25 @@
+# hotscope_layer(NAME [USES layer...] [LIBRARIES name...])
+# A library of every source in this folder but main.cpp. Its include path holds only itself and the layers that it
+# uses, so an include against the architecture does not compile. LIBRARIES are system libraries, in link order.
+function(hotscope_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${name} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${include_root})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+
+  foreach(library ${arg_LIBRARIES})
+    if(HOTSCOPE_STATIC)
+      set(file lib${library}.a)
+    else()
+      set(file lib${library}.so)
+    endif()
+    find_library(PATH_OF_${file} ${file} REQUIRED)
+    target_link_libraries(${name} PRIVATE ${PATH_OF_${file}})
+  endforeach()
+endfunction()

@@ -1,0 +1,16 @@
+#include "base/result.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+namespace hotscope {
+
+tl::unexpected<Error> fail_errno(std::string_view what) {
+  const int code = errno;
+  Fault fault = Fault::kUnreadable;
+  if (code == EACCES || code == EPERM) fault = Fault::kDenied;
+  if (code == ENOENT || code == ESRCH) fault = Fault::kGone;
+  return fail(fault, "{}: {}", what, std::strerror(code));
+}
+
+}  // namespace hotscope

@@ -1,0 +1,13 @@
+hotscope_layer(cli USES rules report)
+foreach(layer hotspot formats store)
+  if(TARGET ${layer})
+    target_link_libraries(cli PUBLIC ${layer})
+  endif()
+endforeach()
+hotscope_registry(cli commands Command command.hpp)
+hotscope_registry(cli sources Source source.hpp)
+
+add_executable(hotscope main.cpp)
+target_link_libraries(hotscope PRIVATE cli)
+target_compile_definitions(hotscope PRIVATE HOTSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_options(hotscope PRIVATE -Wl,--gc-sections $<IF:$<BOOL:${HOTSCOPE_STATIC}>,-static-pie,-pie>)

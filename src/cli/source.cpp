@@ -1,0 +1,25 @@
+#include "cli/source.hpp"
+
+#include <algorithm>
+
+namespace hotscope::cli {
+
+void TargetOptions::declare(CommandLine& line) {
+  line.positional("TARGET", targets, "A pid, part of a main class or jar name, a core, a snapshot, or files");
+  line.option("--window", window, "How long a live JVM is observed; 0 is one look");
+  line.flag("--no-stop", no_stop, "Never hold a thread, not even for an instant");
+  line.option("--sysroot", "DIR", sysroot, "For a core: the root folder of the image that it came from");
+}
+
+Result<Case> read_case(const TargetOptions& options, Request request) {
+  if (options.targets.empty()) return fail(Fault::kUsage, "name a target; `hotscope ps` lists the JVMs that run here");
+  request.may_hold = request.may_hold && !options.no_stop;
+  std::vector<const Source*> by_rank(all_sources().begin(), all_sources().end());
+  std::sort(by_rank.begin(), by_rank.end(), [](const Source* a, const Source* b) { return a->rank < b->rank; });
+  for (const Source* source : by_rank) {
+    if (source->claims(options.targets)) return source->read(options, request);
+  }
+  return fail(Fault::kUsage, "cannot read {}; give one pid, name or core", join(options.targets, " "));
+}
+
+}  // namespace hotscope::cli

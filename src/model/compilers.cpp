@@ -1,0 +1,88 @@
+#include "model/compilers.hpp"
+
+#include <algorithm>
+
+namespace hotscope {
+namespace {
+
+constexpr std::array<std::string_view, 5> kMarkWords{
+    "% on-stack replacement: compiled to take over a running loop",
+    "s the method is synchronized",
+    "! the method has exception handlers",
+    "b an application thread waits for this compile",
+    "n a wrapper for a native method",
+};
+
+struct Phase {
+  std::string_view function;  // A prefix of its name.
+  std::string_view words;
+};
+
+// The outermost match names the phase: every phase calls shared helpers, value numbering above all.
+constexpr std::array kPhases{
+    Phase{"Compile::inline_incrementally", "incremental inlining"},
+    Phase{"Compile::inline_boxing_calls", "inlining of boxing calls"},
+    Phase{"Compile::inline_string_calls", "string optimization"},
+    Phase{"ParseGenerator::generate", "parsing and inlining"},
+    Phase{"Parse::", "parsing and inlining"},
+    Phase{"PhaseRemoveUseless::", "removal of unused nodes"},
+    Phase{"PhaseRenumberLive::", "renumbering of nodes"},
+    Phase{"PhaseStringOpts::", "string optimization"},
+    Phase{"ConnectionGraph::", "escape analysis"},
+    Phase{"PhaseIdealLoop::", "loop optimization"},
+    Phase{"PhaseCCP::", "constant propagation"},
+    Phase{"PhaseMacroExpand::", "macro expansion"},
+    Phase{"PhaseIterGVN::", "iterative value numbering"},
+    Phase{"Compile::final_graph_reshaping", "final graph reshaping"},
+    Phase{"Matcher::", "instruction selection"},
+    Phase{"PhaseCFG::", "scheduling"},
+    Phase{"PhaseChaitin::", "register allocation"},
+    Phase{"PhaseBlockLayout::", "block layout"},
+    Phase{"PhaseOutput::", "code emission"},
+    Phase{"Compile::Output", "code emission"},
+    Phase{"ciEnv::register_method", "code installation"},
+    Phase{"Compilation::build_hir", "parsing and inlining"},
+    Phase{"LinearScan::", "register allocation"},
+    Phase{"LIRGenerator::", "instruction selection"},
+    Phase{"Compilation::emit_code_body", "code emission"},
+};
+
+// For a stack that is between the phases above.
+constexpr std::array kStages{Phase{"Compile::Optimize", "optimization"}, Phase{"Compile::Code_Gen", "code generation"}};
+
+template <std::size_t kCount>
+std::optional<std::string_view> outermost(const std::vector<Frame>& frames, const std::array<Phase, kCount>& phases) {
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    for (const auto& phase : phases) {
+      if (frame->name.view().starts_with(phase.function)) return phase.words;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<CompileMark> parse_compile_marks(std::string_view characters) {
+  std::vector<CompileMark> marks;
+  for (std::size_t i = 0; i < kMarkWords.size(); ++i) {
+    if (contains(characters, kMarkWords.at(i).substr(0, 1))) marks.push_back(static_cast<CompileMark>(i));
+  }
+  return marks;
+}
+
+std::string_view in_plain_words(CompileMark mark) { return kMarkWords.at(static_cast<std::size_t>(mark)); }
+
+std::string_view CompilerThread::compiler() const {
+  for (const std::string_view known : {"C1", "C2", "JVMCI"}) {
+    if (name.starts_with(known)) return known;
+  }
+  if (task && task->tier) return *task->tier == 4 ? "C2" : "C1";
+  return "the compiler";
+}
+
+std::optional<std::string_view> compiler_phase(const std::vector<Frame>& frames) {
+  const auto phase = outermost(frames, kPhases);
+  return phase ? phase : outermost(frames, kStages);
+}
+
+}  // namespace hotscope

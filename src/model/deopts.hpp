@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "model/method.hpp"
+#include "model/part.hpp"
+
+namespace hotscope {
+
+struct TrapCount {
+  std::string reason;  // "unstable_if"
+  std::string action;  // "none", "reinterpret"
+  Count count;
+  HOTSCOPE_FIELDS(reason, action, count)
+};
+
+struct TrapSite {
+  MethodId method;    // Where the trapping bytecode is.
+  MethodId compiled;  // The method whose compiled code it is part of.
+  std::optional<std::int32_t> bci;
+  std::optional<std::int32_t> line;
+  std::string reason;
+  std::string action;
+  Count count;                  // Of the traps that the source holds.
+  std::optional<Millis> first;  // In uptime.
+  std::optional<Millis> last;
+  std::vector<MethodId> inlined;  // Each copy of a method in that compiled code, where the source says.
+  HOTSCOPE_FIELDS(method, compiled, bci, line, reason, action, count, first, last, inlined)
+};
+
+struct Decompiles {
+  MethodId method;
+  Count count;
+  HOTSCOPE_FIELDS(method, count)
+};
+
+struct Deopts {
+  Part<std::vector<TrapCount>> traps;
+  /// How much time `traps` cover, for a log or a recording. Otherwise they are the VM's running counters.
+  std::optional<Millis> span;
+  Part<std::vector<TrapSite>> sites;
+  Part<std::vector<Decompiles>> decompiles;  // Most first.
+  HOTSCOPE_FIELDS(traps, span, sites, decompiles)
+};
+
+}  // namespace hotscope

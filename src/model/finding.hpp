@@ -1,0 +1,98 @@
+// What the rules conclude.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/compilers.hpp"
+#include "model/observation.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope {
+
+enum class Severity : std::uint8_t { kInfo, kWarning, kCritical };
+constexpr auto names_of(Severity /*tag*/) { return std::array{"info", "warning", "critical"}; }
+
+enum class CulpritKind : std::uint8_t { kMethod, kClass, kLoader, kThread, kTable, kOperation };
+constexpr auto names_of(CulpritKind /*tag*/) {
+  return std::array{"method", "class", "loader", "thread", "table", "operation"};
+}
+
+struct Culprit {
+  CulpritKind kind = CulpritKind::kMethod;
+  std::string name;
+  std::string signature;
+  std::string role;  // A few words on its share in the fault: "the compile task".
+  HOTSCOPE_FIELDS(kind, name, signature, role)
+};
+
+inline Culprit method_culprit(const MethodId& method, std::string role) {
+  return {.kind = CulpritKind::kMethod, .name = method.name, .signature = method.signature, .role = std::move(role)};
+}
+
+struct Evidence {
+  std::vector<std::string> notes;  // For people, a line each.
+  Facts figures;                   // The same for programs.
+  std::vector<Thread> stacks;
+  std::optional<InlineTree> inline_tree;
+  HOTSCOPE_FIELDS(notes, figures, stacks, inline_tree)
+};
+
+struct KnownBug {
+  std::string id;  // Empty for a fault that has been reported but has no id.
+  std::string title;
+  std::string status;  // "fixed in 23; this JVM is 17.0.7"
+  HOTSCOPE_FIELDS(id, title, status)
+};
+
+struct Remedy {
+  std::string summary;                 // What it does, and what it costs.
+  std::vector<std::string> jvm_flags;  // Whole arguments for `java`, unquoted.
+  std::vector<std::string> commands;   // Shell commands, with every word from the target quoted.
+  HOTSCOPE_FIELDS(summary, jvm_flags, commands)
+};
+
+struct Finding {
+  std::string rule;  // Filled in by the engine.
+  Severity severity = Severity::kWarning;
+  std::string summary;             // One line.
+  std::vector<std::string> cause;  // Paragraphs.
+  std::vector<Culprit> culprits;   // Best first, like the remedies.
+  Evidence evidence;
+  std::vector<std::string> consequences;  // Summaries of the findings that this one explains.
+  std::vector<KnownBug> known_bugs;
+  std::vector<Remedy> remedies;
+  std::vector<std::string> background;  // What a reader who is new to this fault will ask.
+  std::vector<Remedy> collect_next;     // Where the evidence does not settle it.
+  HOTSCOPE_FIELDS(rule, severity, summary, cause, culprits, evidence, consequences, known_bugs, remedies, background,
+                  collect_next)
+
+  /// Rules whose finding, if there is one, explains this one and takes it in as a consequence.
+  std::vector<std::string> explained_by;
+};
+
+struct Unchecked {
+  std::string rule;
+  std::string reason;
+  HOTSCOPE_FIELDS(rule, reason)
+};
+
+struct Report {
+  Jvm jvm;
+  Origin origin = Origin::kLive;
+  std::optional<Millis> uptime;
+  std::optional<Millis> window;
+  std::vector<Input> inputs;
+  std::vector<Finding> findings;  // Most harmful first.
+  std::vector<std::string> passed;
+  std::vector<Unchecked> unchecked;
+  std::vector<Thread> busy_threads;  // Those that used the CPU, most first.
+  std::vector<Remedy> collect_next;
+  HOTSCOPE_FIELDS(jvm, origin, uptime, window, inputs, findings, passed, unchecked, busy_threads, collect_next)
+
+  [[nodiscard]] bool has_fault() const { return !findings.empty() && findings.front().severity != Severity::kInfo; }
+  [[nodiscard]] bool any_rule_ran() const { return !findings.empty() || !passed.empty(); }
+};
+
+}  // namespace hotscope

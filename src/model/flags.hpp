@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/reflect.hpp"
+
+namespace hotscope {
+
+/// In the order of HotSpot's own enum.
+enum class FlagOrigin : std::uint8_t {
+  kDefault,
+  kCommandLine,
+  kEnvironment,
+  kConfigFile,
+  kManagement,
+  kErgonomic,
+  kAttach,
+  kInternal,
+  kRuntimeImage,
+};
+constexpr auto names_of(FlagOrigin /*tag*/) {
+  return std::array{"default",   "command line", "environment", "config file",  "management",
+                    "ergonomic", "attach",       "internal",    "runtime image"};
+}
+
+struct Flag {
+  std::string name;
+  std::string value;  // "true", "4096", or text. Make text flags with text_flag().
+  FlagOrigin origin = FlagOrigin::kDefault;
+  HOTSCOPE_FIELDS(name, value, origin)
+};
+
+/// A flag whose value is free text. That may hold a secret, as OnError's does, so most such values are withheld.
+Flag text_flag(std::string name, std::string_view value, FlagOrigin origin);
+
+struct Flags {
+  std::vector<Flag> flags;
+  bool complete = false;  // Otherwise the source names only some, as a command line does.
+  HOTSCOPE_FIELDS(flags, complete)
+
+  [[nodiscard]] const Flag* find(std::string_view name) const;
+  [[nodiscard]] std::optional<bool> boolean(std::string_view name) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view name) const;
+  /// "G1", "Parallel", "Serial", "CMS", "ZGC", "Shenandoah" or "Epsilon".
+  [[nodiscard]] std::optional<std::string_view> collector() const;
+};
+
+}  // namespace hotscope

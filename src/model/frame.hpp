@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.hpp"
+#include "base/shared_text.hpp"
+#include "model/reflect.hpp"
+
+namespace hotscope {
+
+/// `native` is C or C++ code. `java` is a Java frame whose source does not say how it runs.
+enum class FrameKind : std::uint8_t { kInterpreted, kCompiled, kInlined, kNative, kStub, kJava };
+constexpr auto names_of(FrameKind /*tag*/) {
+  return std::array{"interpreted", "compiled", "inlined", "native", "stub", "java"};
+}
+
+struct Frame {
+  SharedText name;  // "pkg.Class::method", or a C++ function without its parameters.
+  FrameKind kind = FrameKind::kJava;
+  SharedText signature;
+  SharedText file;    // The source file.
+  SharedText module;  // "java.base@17.0.8", or a library's file name.
+  std::optional<std::int32_t> line;
+  std::optional<std::int32_t> bci;
+  std::optional<bool> native_method;  // Set, to true, for a Java method that is declared native.
+  std::optional<Address> pc;
+  HOTSCOPE_FIELDS(name, kind, signature, file, module, line, bci, native_method, pc)
+
+  [[nodiscard]] bool is_java() const { return kind != FrameKind::kNative && kind != FrameKind::kStub; }
+};
+
+}  // namespace hotscope

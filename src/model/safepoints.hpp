@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "model/part.hpp"
+
+namespace hotscope {
+
+/// One stop of the world.
+struct Pause {
+  std::string operation;                  // As the VM names it, without "VM_"; empty where the source does not.
+  std::optional<Millis> started;          // In uptime.
+  Millis total;                           // With the time to reach the safepoint.
+  std::optional<Millis> sync;             // The time to reach the safepoint.
+  std::string requester;                  // A thread's name.
+  std::vector<std::string> late_threads;  // Those that had not stopped, where the source names them.
+  HOTSCOPE_FIELDS(operation, started, total, sync, requester, late_threads)
+};
+
+/// All the pauses of one operation that the source holds. A log of any length folds into these.
+struct OperationPauses {
+  std::string operation;
+  Count count;
+  Millis total;
+  std::optional<Millis> sync;
+  Pause longest;
+  HOTSCOPE_FIELDS(operation, count, total, sync, longest)
+};
+
+/// Since the JVM started.
+struct SafepointTotals {
+  Count count;
+  Millis total;
+  std::optional<Millis> sync;
+  HOTSCOPE_FIELDS(count, total, sync)
+};
+
+struct Safepoints {
+  Part<SafepointTotals> totals;
+  std::optional<Pause> in_progress;  // Its times are those so far.
+  std::vector<OperationPauses> operations;
+  std::optional<Millis> span;  // How much time `operations` cover.
+  std::vector<Pause> recent;   // Oldest first.
+  std::vector<Pause> slowest_syncs;
+  HOTSCOPE_FIELDS(totals, in_progress, operations, span, recent, slowest_syncs)
+};
+
+}  // namespace hotscope

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "model/frame.hpp"
+
+namespace hotscope {
+
+/// `vm` is the thread that runs VM operations. `other` is any further thread of the VM or of a native library.
+enum class ThreadRole : std::uint8_t { kJava, kCompiler, kVm, kGc, kVirtual, kOther };
+constexpr auto names_of(ThreadRole /*tag*/) { return std::array{"java", "compiler", "vm", "gc", "virtual", "other"}; }
+
+enum class LockRelation : std::uint8_t {
+  kHeld,        // "- locked"
+  kEntering,    // "- waiting to lock"
+  kWaitingOn,   // "- waiting on": in Object.wait, with the monitor released.
+  kReentering,  // "- waiting to re-lock in wait()"
+  kParkedOn,    // "- parking to wait for"
+  kOwned,       // An ownable synchronizer of java.util.concurrent.
+  kEliminated,  // The compiler removed the locking.
+};
+constexpr auto names_of(LockRelation /*tag*/) {
+  return std::array{"held", "entering", "waiting_on", "reentering", "parked_on", "owned", "eliminated"};
+}
+
+struct LockUse {
+  LockRelation relation = LockRelation::kHeld;
+  Address object;
+  SharedText type;
+  std::optional<std::int32_t> frame;  // An index into the thread's frames.
+  std::string owner;                  // The name of the thread that holds it, where the source says.
+  std::optional<Tid> owner_tid;
+  HOTSCOPE_FIELDS(relation, object, type, frame, owner, owner_tid)
+};
+
+struct Thread {
+  std::string name;
+  std::optional<Tid> tid;        // As top shows it where hotscope ran.
+  std::optional<Tid> inner_tid;  // Inside the container, where that differs.
+  ThreadRole role = ThreadRole::kJava;
+  std::optional<Address> address;  // Of the VM's thread object: jstack's "tid=".
+  std::optional<std::int64_t> java_id;
+  std::optional<bool> daemon;
+  std::optional<std::int32_t> priority;
+  std::string state;                // java.lang.Thread.State
+  std::string state_detail;         // "parking", "on object monitor", "sleeping"
+  std::string vm_state;             // "in_Java", "in_vm", "in_native", "blocked"
+  std::string kernel_state;         // "R", "S", "D", "T"
+  std::optional<Millis> cpu;        // Since the thread started.
+  std::optional<Share> recent_cpu;  // Over a window, as top gives it.
+  std::optional<Millis> elapsed;    // Since the thread started.
+  std::string activity;             // The compile task or VM operation that it works on.
+  std::vector<Frame> frames;        // Innermost first.
+  std::string stack_ends;           // Why the frames are missing or stop short of the thread's root.
+  std::vector<LockUse> locks;
+  std::string awaited_class;               // A class whose initialisation it waits for.
+  std::optional<std::int64_t> mounted_id;  // The virtual thread on this carrier.
+  std::string mounted_name;
+  HOTSCOPE_FIELDS(name, tid, inner_tid, role, address, java_id, daemon, priority, state, state_detail, vm_state,
+                  kernel_state, cpu, recent_cpu, elapsed, activity, frames, stack_ends, locks, awaited_class,
+                  mounted_id, mounted_name)
+};
+
+struct Threads {
+  std::vector<Thread> threads;
+  HOTSCOPE_FIELDS(threads)
+};
+
+}  // namespace hotscope

@@ -1,0 +1,168 @@
+#include "report/diagnosis.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace hotscope::report {
+namespace {
+
+std::size_t at_most(std::size_t size, std::size_t when_short, Length length) {
+  return length == Length::kShort ? std::min(size, when_short) : size;
+}
+
+/// A paragraph that begins with a space is a listing, and stays on its line.
+void write_paragraphs(Page& page, std::string_view label, const std::vector<std::string>& paragraphs) {
+  for (const auto& text : paragraphs) {
+    if (text.starts_with(' ')) {
+      page.item_verbatim(std::exchange(label, {}), text);
+    } else {
+      page.item(std::exchange(label, {}), text);
+    }
+  }
+}
+
+void write_remedies(Page& page, std::string_view first_label, std::string_view next_label,
+                    const std::vector<Remedy>& remedies) {
+  for (const auto& remedy : remedies) {
+    auto label = &remedy == remedies.data() ? first_label : next_label;
+    std::vector<std::string> quoted;
+    for (const auto& flag : remedy.jvm_flags) quoted.push_back(shell_quote(flag));
+    if (!quoted.empty()) page.item_verbatim(std::exchange(label, {}), join(quoted, " "), Style::kBold);
+    for (const auto& command : remedy.commands) page.item_verbatim(std::exchange(label, {}), command, Style::kBold);
+    page.item(label, remedy.summary);
+  }
+}
+
+std::string describe(const Thread& thread) {
+  auto text = thread.name.empty() ? std::string("a thread") : fmt::format("\"{}\"", thread.name);
+  if (thread.tid) text += fmt::format(" (tid {0}, {0:#x})", *thread.tid);
+  return text;
+}
+
+void write_stacks(Page& page, const std::vector<Thread>& threads, Length length) {
+  const auto shown_threads = at_most(threads.size(), 3, length);
+  std::string_view label = "Stack";
+  for (const auto& thread : std::span(threads).first(shown_threads)) {
+    if (thread.frames.empty()) continue;
+    page.item_verbatim(std::exchange(label, {}), describe(thread));
+    const auto shown = at_most(thread.frames.size(), 4, length);
+    for (const auto& frame : std::span(thread.frames).first(shown))
+      page.item_verbatim("", "  " + report::describe(frame));
+    if (shown < thread.frames.size()) {
+      page.item_verbatim("", fmt::format("  ... {} more with --verbose", thread.frames.size() - shown), Style::kDim);
+    } else if (!thread.stack_ends.empty()) {
+      page.item_verbatim("", fmt::format("  ({})", thread.stack_ends), Style::kDim);
+    }
+  }
+}
+
+/// The top frame, and below a frame of the JDK or the VM, the first of the application.
+std::string whereabouts(const Thread& thread) {
+  if (!thread.activity.empty()) return thread.activity;
+  if (thread.frames.empty()) return thread.stack_ends;
+  const auto own = std::find_if(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) {
+    const auto name = frame.name.view();
+    return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
+  });
+  const auto top = report::describe(thread.frames.front());
+  return own == thread.frames.begin() || own == thread.frames.end() ? top : top + " under " + report::describe(*own);
+}
+
+void write_busy_threads(Page& page, const std::vector<Thread>& threads, Length length) {
+  if (threads.empty()) return;
+  std::vector<Row> rows;
+  for (const auto& thread : std::span(threads).first(at_most(threads.size(), 4, length))) {
+    rows.push_back({or_dash(thread.recent_cpu), describe(thread), whereabouts(thread)});
+  }
+  page.table({{"CPU", true}, {"BUSY THREAD"}, {"WHERE"}}, rows);
+  page.end_line();
+}
+
+void write_inputs(Page& page, const std::vector<Input>& inputs) {
+  std::map<std::string, std::int64_t> kinds;
+  for (const auto& input : inputs) {
+    if (input.problem.empty()) {
+      ++kinds[input.kind];
+    } else {
+      page.add(input.path + ": " + input.problem, Style::kYellow).end_line();
+    }
+  }
+  std::vector<std::string> read;
+  for (const auto& [kind, count] : kinds) read.push_back(count == 1 ? kind : fmt::format("{} ({})", kind, count));
+  if (!read.empty()) page.line("Read: {}.", join(read, ", "));
+}
+
+void write_coverage(Page& page, const Report& report, Length length) {
+  page.add(counted(std::ssize(report.passed), "check") + " passed");
+  if (length == Length::kLong && !report.passed.empty()) page.add(": " + join(report.passed, ", "));
+  page.add(report.unchecked.empty() ? "." : fmt::format(". {} could not run:", report.unchecked.size())).end_line();
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [rule, reason] : report.unchecked) by_reason[reason].push_back(rule);
+  for (const auto& [reason, rules] : by_reason) page.item("Unchecked", join(rules, ", ") + ": " + reason);
+}
+
+}  // namespace
+
+std::string describe(const Jvm& jvm) {
+  std::vector<std::string> facts;
+  if (!jvm.main.empty()) facts.push_back(jvm.main);
+  if (!jvm.version.empty()) facts.push_back("JDK " + jvm.version);
+  if (!jvm.container.empty()) facts.push_back("container " + jvm.container);
+  return fmt::format("JVM{}{}{}", jvm.pid ? fmt::format(" {}", *jvm.pid) : "", facts.empty() ? "" : ": ",
+                     join(facts, ", "));
+}
+
+std::string describe(const Frame& frame) {
+  if (frame.file.empty() || !frame.line) return std::string(frame.name);
+  return fmt::format("{} ({}:{})", frame.name, frame.file, *frame.line);
+}
+
+void write_headline(Page& page, const Finding& finding) {
+  constexpr std::array kWords{"INFO      ", "WARNING   ", "CRITICAL  "};
+  constexpr std::array kStyles{Style::kBold, Style::kYellow, Style::kRed};
+  const auto level = static_cast<std::size_t>(finding.severity);
+  page.add(kWords.at(level), kStyles.at(level)).add(fmt::format("{:<70}", finding.summary), Style::kBold);
+  page.add("  ").add(finding.rule, Style::kDim).end_line();
+}
+
+void write(Page& page, const Finding& finding, Length length) {
+  write_headline(page, finding);
+  page.end_line();
+  write_paragraphs(page, "Cause", finding.cause);
+  write_paragraphs(page, "Evidence", finding.evidence.notes);
+  write_stacks(page, finding.evidence.stacks, length);
+  write_paragraphs(page, "Leads to", finding.consequences);
+  for (const auto& bug : finding.known_bugs) {
+    page.item("Known bug", fmt::format("{}{}{}: {}", bug.id, bug.id.empty() ? "" : ", ", bug.title, bug.status));
+  }
+  write_remedies(page, "Cure", "Or", finding.remedies);
+  write_paragraphs(page, "Note", finding.background);
+  write_remedies(page, "Collect", "Collect", finding.collect_next);
+  page.end_line();
+}
+
+void write(Page& page, const Report& report, Length length) {
+  if (!report.any_rule_ran()) {
+    page.add("No check could run, so this says nothing about the JVM's health.", Style::kYellow).end_line();
+    page.end_line();
+  } else if (!report.has_fault()) {
+    page.add(report.unchecked.empty() ? "No fault found." : "No fault found by the checks that could run.",
+             Style::kGreen);
+    page.end_line();
+    page.end_line();
+  }
+  for (const auto& finding : report.findings) write(page, finding, length);
+  write_busy_threads(page, report.busy_threads, length);
+
+  if (report.jvm.pid || !report.jvm.version.empty()) {
+    page.add(describe(report.jvm));
+    if (report.uptime) page.add(fmt::format(", up {}", *report.uptime));
+    if (report.window) page.add(fmt::format(", observed for {}", *report.window));
+    page.add(".").end_line();
+  }
+  write_inputs(page, report.inputs);
+  write_coverage(page, report, length);
+  write_remedies(page, "Next", "Next", report.collect_next);
+}
+
+}  // namespace hotscope::report

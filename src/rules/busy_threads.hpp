@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/observation.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope::rules {
+
+/// The few threads that used most CPU during the series, busiest first, each with `recent_cpu` and its last stack.
+std::vector<Thread> busy_threads(const Series& run);
+
+}  // namespace hotscope::rules

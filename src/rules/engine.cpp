@@ -1,0 +1,88 @@
+#include "rules/engine.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "rules/busy_threads.hpp"
+#include "rules/rule.hpp"
+
+namespace hotscope::rules {
+namespace {
+
+/// A rule has run if it could on any run. A fault that several runs show is told once, from the latest.
+Verdict judge(const Rule& rule, std::span<const Series> runs) {
+  if (runs.size() > 1 && rule.judge_runs != nullptr) return rule.judge_runs(runs);
+  Verdict verdict = fail(Fault::kUnavailable, "nothing about a JVM was read");
+  for (const auto& run : runs) {
+    auto next = rule.judge(run);
+    if (!verdict) {
+      verdict = std::move(next);
+    } else if (next) {
+      for (auto& earlier : *verdict) {
+        const auto same = [&](const Finding& later) {
+          return later.culprits.empty() || earlier.culprits.empty() ||
+                 later.culprits.front().name == earlier.culprits.front().name;
+        };
+        if (std::none_of(next->begin(), next->end(), same)) next->push_back(std::move(earlier));
+      }
+      verdict = std::move(next);
+    }
+  }
+  return verdict;
+}
+
+/// One cause gives one finding.
+void fold_consequences(std::vector<Finding>& findings) {
+  for (auto effect = findings.begin(); effect != findings.end();) {
+    const auto cause = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+      const auto& rules = effect->explained_by;
+      return other.severity != Severity::kInfo && other.rule != effect->rule &&
+             std::find(rules.begin(), rules.end(), other.rule) != rules.end();
+    });
+    if (cause == findings.end()) {
+      ++effect;
+      continue;
+    }
+    cause->severity = std::max(cause->severity, effect->severity);
+    cause->consequences.push_back(fmt::format("{} ({})", effect->summary, effect->rule));
+    cause->consequences.insert(cause->consequences.end(), effect->consequences.begin(), effect->consequences.end());
+    effect = findings.erase(effect);
+  }
+}
+
+void describe(const Series& run, Report& report) {
+  report.jvm = run.jvm;
+  report.origin = run.origin;
+  if (run.observations.empty()) return;
+  report.uptime = run.observations.back().uptime;
+  if (run.observations.size() > 1) report.window = time_between(run.observations.front(), run.observations.back());
+  report.busy_threads = busy_threads(run);
+}
+
+}  // namespace
+
+Report diagnose(const Case& seen) {
+  Report report{.origin = Origin::kFiles, .inputs = seen.inputs};
+  if (!seen.runs.empty()) describe(seen.runs.back(), report);
+
+  std::vector<const Rule*> by_harm(all_faults().begin(), all_faults().end());
+  std::stable_sort(by_harm.begin(), by_harm.end(), [](const Rule* a, const Rule* b) { return a->harm > b->harm; });
+  for (const Rule* rule : by_harm) {
+    auto verdict = judge(*rule, seen.runs);
+    if (!verdict) {
+      report.unchecked.push_back({.rule = std::string(rule->id), .reason = verdict.error().message});
+      continue;
+    }
+    if (verdict->empty()) report.passed.emplace_back(rule->id);
+    for (auto& finding : *verdict) {
+      finding.rule = rule->id;
+      report.findings.push_back(std::move(finding));
+    }
+  }
+  fold_consequences(report.findings);
+  std::stable_sort(report.findings.begin(), report.findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  return report;
+}
+
+}  // namespace hotscope::rules
