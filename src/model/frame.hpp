@@ -26,8 +26,9 @@ struct Frame {
   std::optional<std::int32_t> line;
   std::optional<std::int32_t> bci;
   std::optional<bool> native_method;  // Set, to true, for a Java method that is declared native.
+  std::optional<std::int8_t> tier;    // Of the code that a compiled frame runs: 1 to 3 are C1, 4 is C2.
   std::optional<Address> pc;
-  HOTSCOPE_FIELDS(name, kind, signature, file, module, line, bci, native_method, pc)
+  HOTSCOPE_FIELDS(name, kind, signature, file, module, line, bci, native_method, tier, pc)
 
   [[nodiscard]] bool is_java() const { return kind != FrameKind::kNative && kind != FrameKind::kStub; }
 };

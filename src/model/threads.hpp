@@ -60,9 +60,18 @@ struct Thread {
   std::string awaited_class;               // A class whose initialisation it waits for.
   std::optional<std::int64_t> mounted_id;  // The virtual thread on this carrier.
   std::string mounted_name;
+  std::optional<std::int32_t> mounted_frames;  // How many of `frames`, from the innermost, are the virtual thread's.
   HOTSCOPE_FIELDS(name, tid, inner_tid, role, address, java_id, daemon, priority, state, state_detail, vm_state,
                   kernel_state, cpu, recent_cpu, elapsed, activity, frames, stack_ends, locks, awaited_class,
-                  mounted_id, mounted_name)
+                  mounted_id, mounted_name, mounted_frames)
+
+  /// Null if it has none.
+  [[nodiscard]] const Frame* top_java_frame() const {
+    for (const auto& frame : frames) {
+      if (frame.is_java()) return &frame;
+    }
+    return nullptr;
+  }
 };
 
 struct Threads {
