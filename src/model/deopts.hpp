@@ -35,8 +35,13 @@ struct TrapSite {
 struct Decompiles {
   MethodId method;
   Count count;
-  HOTSCOPE_FIELDS(method, count)
+  std::optional<Millis> first;  // In uptime, where the source has the times.
+  std::optional<Millis> last;
+  HOTSCOPE_FIELDS(method, count, first, last)
 };
+
+/// The VM's running counters wrap at this.
+constexpr std::int64_t kTrapCounterRange = 1 << 24;
 
 struct Deopts {
   Part<std::vector<TrapCount>> traps;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/units.hpp"
@@ -39,14 +40,32 @@ struct SafepointTotals {
   HOTSCOPE_FIELDS(count, total, sync)
 };
 
+struct OperationCount {
+  std::string operation;
+  Count count;
+  HOTSCOPE_FIELDS(operation, count)
+};
+
+/// A log or a recording fills `operations`. A JVM keeps less: `recent`, `counts` and the two records.
 struct Safepoints {
   Part<SafepointTotals> totals;
   std::optional<Pause> in_progress;  // Its times are those so far.
+  bool synchronizing = false;        // The safepoint in progress still waits for a thread to stop.
   std::vector<OperationPauses> operations;
   std::optional<Millis> span;  // How much time `operations` cover.
   std::vector<Pause> recent;   // Oldest first.
   std::vector<Pause> slowest_syncs;
-  HOTSCOPE_FIELDS(totals, in_progress, operations, span, recent, slowest_syncs)
+  std::vector<OperationCount> counts;       // Since the JVM started.
+  std::optional<Millis> longest_operation;  // Since the JVM started, without the time to reach the safepoint.
+  std::optional<Millis> longest_sync;
+  HOTSCOPE_FIELDS(totals, in_progress, synchronizing, operations, span, recent, slowest_syncs, counts,
+                  longest_operation, longest_sync)
 };
+
+/// Whether an operation of this name is a collector's work.
+bool is_gc_operation(std::string_view operation);
+
+/// Adds a pause to its operation's sums.
+void add_pause(std::vector<OperationPauses>& operations, const Pause& pause);
 
 }  // namespace hotscope

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,13 +10,28 @@
 
 namespace hotscope {
 
+/// The entries of the ResolvedMethodTable that stand for one method.
+struct TableFiller {
+  MethodId method;
+  Count entries;
+  HOTSCOPE_FIELDS(method, entries)
+};
+
+/// The chains are known only where the table was walked; the VM's own counters give the rest.
 struct Table {
   std::string name;  // "ResolvedMethodTable", "StringTable", "SymbolTable"
   std::optional<Count> buckets;
   std::optional<Count> entries;  // Live and dead.
   std::optional<Count> dead_entries;
   std::optional<Count> longest_chain;
-  HOTSCOPE_FIELDS(name, buckets, entries, dead_entries, longest_chain)
+  std::optional<bool> resizes;
+  Part<std::vector<TableFiller>> fillers;  // Most first.
+  std::string problem;                     // Why figures are missing.
+  HOTSCOPE_FIELDS(name, buckets, entries, dead_entries, longest_chain, resizes, fillers, problem)
+
+  [[nodiscard]] std::optional<double> mean_chain() const {
+    return entries && buckets > Count{0} ? std::optional(*entries / *buckets) : std::nullopt;
+  }
 };
 
 struct Tables {
