@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "model/part.hpp"
+#include "model/reflect.hpp"
 
 namespace hotscope {
 
