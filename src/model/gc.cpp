@@ -1,0 +1,92 @@
+#include "model/gc.hpp"
+
+#include <algorithm>
+
+namespace hotscope {
+namespace {
+
+constexpr std::ptrdiff_t kLatestKept = 60;
+constexpr std::ptrdiff_t kBusiestKept = 60;
+constexpr std::size_t kMostCauses = 16;
+
+}  // namespace
+
+Share busy_share(const GcStretch& stretch) {
+  if (stretch.span <= 0_ms) return {};
+  return {std::min(1.0, std::max(stretch.paused, stretch.in_cycles) / stretch.span)};
+}
+
+void GcHistory::Tally::add(const Collection& collection) {
+  stretch.span = std::max(stretch.span, collection.ended() - stretch.started);
+  if (!collection.concurrent) stretch.paused += collection.took;
+  ++stretch.collections.value;
+  if (collection.full) ++stretch.full_collections.value;
+  if (const auto after = collection.used_after) {
+    stretch.least_used_after = std::min(stretch.least_used_after.value_or(*after), *after);
+    if (collection.used_before) {
+      freed += std::max(*collection.used_before - *after, ByteCount{});
+      ++measured.value;
+    }
+  }
+  if (collection.cause.empty()) return;
+  const auto known =
+      std::find_if(causes.begin(), causes.end(), [&](const auto& cause) { return cause.first == collection.cause; });
+  if (known != causes.end()) {
+    known->second += collection.took;
+  } else if (causes.size() < kMostCauses) {
+    causes.emplace_back(collection.cause, collection.took);
+  }
+}
+
+GcStretch GcHistory::Tally::result() const {
+  auto summed = stretch;
+  if (measured.value > 0) summed.mean_freed = ByteCount{freed.value / measured.value};
+  const auto most =
+      std::max_element(causes.begin(), causes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  if (most != causes.end()) summed.cause = most->first;
+  return summed;
+}
+
+void GcHistory::add(const Collection& collection) {
+  // A clock that jumps back starts afresh: rotated files come in any order.
+  if (clock_ && collection.ended() + kStretchTime < *clock_) {
+    close();
+    clock_.reset();
+    cycles_until_ = {};
+  }
+  // A stretch starts where the last one ended, so that the application's time in between counts. After a long calm
+  // that would hide the start of trouble, so then it starts with its first collection.
+  if (!open_) {
+    const bool adjoins = clock_ && collection.started - *clock_ < std::max(kStretchTime, collection.took);
+    open_ = Tally{.stretch = {.started = adjoins ? *clock_ : collection.started}};
+  }
+  open_->add(collection);
+  open_->stretch.stalls += std::exchange(stalls_, {});
+  if (collection.concurrent) {
+    // Young and old cycles overlap.
+    const auto from = std::max({collection.started, cycles_until_, open_->stretch.started});
+    open_->stretch.in_cycles += std::max(collection.ended() - from, 0_ms);
+    cycles_until_ = std::max(cycles_until_, collection.ended());
+  } else {
+    paused_ += collection.took;
+  }
+  clock_ = std::max(clock_.value_or(collection.ended()), collection.ended());
+  if (open_->stretch.span >= kStretchTime && open_->stretch.collections >= kStretchCollections) close();
+}
+
+void GcHistory::close() {
+  if (!open_) return;
+  closed_.push_back(open_->result());
+  open_.reset();
+  if (std::ssize(closed_) <= kLatestKept + kBusiestKept) return;
+  closed_.erase(std::min_element(closed_.begin(), closed_.end() - kLatestKept,
+                                 [](const auto& a, const auto& b) { return busy_share(a) < busy_share(b); }));
+}
+
+std::vector<GcStretch> GcHistory::stretches() const {
+  auto all = closed_;
+  if (open_) all.push_back(open_->result());
+  return all;
+}
+
+}  // namespace hotscope
