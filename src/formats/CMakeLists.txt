@@ -1,0 +1,2 @@
+hotscope_layer(formats USES model)
+hotscope_registry(formats parsers Format format.hpp)

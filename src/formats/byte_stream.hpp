@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+
+namespace hotscope::formats {
+
+/// Bytes that are read once, from first to last: a file, a pipe, or a member of an archive.
+class ByteStream {
+ public:
+  /// Fills the start of a buffer and returns how much of it; 0 at the end.
+  using Source = std::function<Result<std::size_t>(std::span<char> into)>;
+
+  explicit ByteStream(Source source) : source_(std::move(source)) {}
+  /// `content` must outlive the stream.
+  static ByteStream of(std::string_view content);
+
+  /// At least the next `size` bytes, or all that are left. The view lasts until the next peek or take.
+  /// Memory grows with the bytes that really come, whatever `size` is.
+  std::string_view peek(std::size_t size);
+  /// Passes over bytes that the last peek showed.
+  void skip(std::size_t size) { begin_ += size; }
+  /// The next `size` bytes; fewer only at the end.
+  std::string_view take(std::size_t size);
+
+  /// Why the bytes ended early.
+  [[nodiscard]] const std::optional<Error>& error() const { return error_; }
+
+ private:
+  Source source_;
+  std::string buffer_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  bool ended_ = false;
+  std::optional<Error> error_;
+};
+
+}  // namespace hotscope::formats

@@ -1,0 +1,74 @@
+// A kind of file. Each file in parsers/ defines one Format.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/byte_stream.hpp"
+#include "model/observation.hpp"
+
+namespace hotscope::formats {
+
+/// What a file shows of one JVM at one moment. What sums up a stretch of time, as a log does, is dated at its end.
+/// Sightings are sorted into runs by `jvm` (pid, build, start) and by their two clocks: give all that the file does.
+struct Sighting {
+  Jvm jvm;
+  Observation observation;
+};
+
+/// What one parser made of one file.
+struct Reading {
+  Facts facts;          // Empty if the file holds nothing of this kind.
+  std::string problem;  // Why some or all of it was not read.
+  std::vector<Sighting> sightings;
+};
+
+struct Line {
+  std::string_view text;   // UTF-8, never empty, without a log collector's prefix or blanks at either end.
+  std::string_view stamp;  // The time in that prefix, for parse_time(); mostly empty.
+  bool after_gap = false;  // A blank line came before it.
+};
+
+/// One file may hold several kinds, and prose between their lines. Each line is offered first to the parser that took
+/// the last one, then to the others by rank, until one takes it. So most lines that a parser sees are not its own,
+/// and it must turn them down within a few nanoseconds.
+class LineParser {
+ public:
+  LineParser() = default;
+  LineParser(const LineParser&) = delete;
+  LineParser& operator=(const LineParser&) = delete;
+  virtual ~LineParser() = default;
+
+  /// Whether the line is of this kind. Its text lasts only for the call.
+  virtual bool take(const Line& line) = 0;
+  virtual Reading finish() = 0;
+};
+
+template <class Parser>
+std::unique_ptr<LineParser> make_parser() {
+  return std::make_unique<Parser>();
+}
+
+struct Format {
+  std::string_view kind;  // Input::kind
+  int rank = 50;          // The lowest is asked first.
+
+  /// For text. One parser reads one file.
+  std::unique_ptr<LineParser> (*line_parser)() = nullptr;
+
+  /// For a binary file, which is told by its first bytes.
+  std::string_view magic;
+  Reading (*read_binary)(ByteStream& bytes) = nullptr;
+
+  /// Optional: adds `later` to `earlier` where both are of this kind and of one run, as a rotated log's files are.
+  /// Returns false, with `earlier` unchanged, if they are to stay two observations.
+  bool (*absorb)(Observation& earlier, const Observation& later) = nullptr;
+};
+
+std::span<const Format* const> all_parsers();
+
+}  // namespace hotscope::formats

@@ -1,0 +1,23 @@
+// From the bytes of a text file to the lines that the JVM or a tool once wrote.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/format.hpp"
+
+namespace hotscope::formats {
+
+struct TextReadings {
+  std::vector<Reading> readings;  // One for each format, in their order.
+  std::string problem;            // With the text itself.
+};
+
+/// Offers each line to a parser of each format, which come by rank.
+TextReadings read_lines(ByteStream& bytes, std::span<const Format* const> formats);
+
+/// `content` as a file that can only be of one format.
+Reading read_as(const Format& format, std::string_view content);
+
+}  // namespace hotscope::formats
