@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,10 +27,73 @@ struct TrackedMemory {
   HOTSCOPE_FIELDS(reserved, committed, categories)
 };
 
+enum class Owner : std::uint8_t {
+  kHeap,
+  kHeapAliases,  // ZGC maps its heap up to three times, and the kernel counts each.
+  kCollector,
+  kMetaspace,
+  kCodeCache,
+  kStacks,
+  kCompilerArenas,
+  kDirectBuffers,
+  kMalloc,      // In use, without the two above.
+  kMallocFree,  // Freed, but not given back to the kernel.
+  kFiles,
+  kUnexplained,
+};
+constexpr auto names_of(Owner /*tag*/) {
+  return std::array{"heap",          "heap mapped again", "collector",       "metaspace",
+                    "code cache",    "thread stacks",     "compiler arenas", "direct buffers",
+                    "malloc in use", "malloc freed",      "mapped files",    "unexplained"};
+}
+
+struct OwnedMemory {
+  Owner owner = Owner::kUnexplained;
+  Part<ByteCount> resident;
+  std::optional<ByteCount> committed;
+  std::optional<Count> count;  // Of threads, buffers, arenas or files.
+  HOTSCOPE_FIELDS(owner, resident, committed, count)
+};
+
+struct MetaspaceUse {
+  ByteCount used;  // With the class space.
+  std::optional<ByteCount> committed;
+  std::optional<ByteCount> class_used;
+  HOTSCOPE_FIELDS(used, committed, class_used)
+};
+
+/// One of glibc's pools. Each thread is tied to one, and only its threads reuse what is freed in it.
+struct MallocArena {
+  ByteCount size;
+  ByteCount free;
+  ByteCount resident;
+  HOTSCOPE_FIELDS(size, free, resident)
+
+  /// Freed and still resident. It is a lower bound, as not all that is in use need be resident.
+  [[nodiscard]] ByteCount held() const { return std::max(resident - (size - free), ByteCount{}); }
+};
+
+struct MallocUse {
+  ByteCount size;                         // Of all arenas.
+  Part<std::vector<MallocArena>> arenas;  // A diagnosis walks them only if they are large.
+  HOTSCOPE_FIELDS(size, arenas)
+};
+
+/// Arenas smaller than this in all cannot hold enough to matter.
+constexpr ByteCount kNotableMalloc = 128_MB;
+/// From this share of a container's limit, a diagnosis finds out who owns the memory.
+constexpr Share kNearLimit{0.9};
+
 struct MemoryUse {
   Part<ByteCount> resident;
+  std::optional<ByteCount> anonymous;  // The part of it that no file on disk backs.
+  std::optional<ByteCount> peak_resident;
+  std::optional<ByteCount> swapped;
+  Part<std::vector<OwnedMemory>> owners;  // They add up to `resident`.
+  Part<MetaspaceUse> metaspace;
+  Part<MallocUse> malloc;
   Part<TrackedMemory> tracked;
-  HOTSCOPE_FIELDS(resident, tracked)
+  HOTSCOPE_FIELDS(resident, anonymous, peak_resident, swapped, owners, metaspace, malloc, tracked)
 };
 
 }  // namespace hotscope
