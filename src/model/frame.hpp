@@ -30,6 +30,8 @@ struct Frame {
   std::optional<Address> pc;
   HOTSCOPE_FIELDS(name, kind, signature, file, module, line, bci, native_method, tier, pc)
 
+  Address method;  // The VM's Method, for other readers of the same observation. It is not stored.
+
   [[nodiscard]] bool is_java() const { return kind != FrameKind::kNative && kind != FrameKind::kStub; }
 };
 

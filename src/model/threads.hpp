@@ -46,22 +46,23 @@ struct Thread {
   std::optional<std::int64_t> java_id;
   std::optional<bool> daemon;
   std::optional<std::int32_t> priority;
-  std::string state;                // java.lang.Thread.State
-  std::string state_detail;         // "parking", "on object monitor", "sleeping"
-  std::string vm_state;             // "in_Java", "in_vm", "in_native", "blocked"
-  std::string kernel_state;         // "R", "S", "D", "T"
-  std::optional<Millis> cpu;        // Since the thread started.
-  std::optional<Share> recent_cpu;  // Over a window, as top gives it.
-  std::optional<Millis> elapsed;    // Since the thread started.
-  std::string activity;             // The compile task or VM operation that it works on.
-  std::vector<Frame> frames;        // Innermost first.
-  std::string stack_ends;           // Why the frames are missing or stop short of the thread's root.
+  std::optional<std::int32_t> nice;  // jstack's "os_prio=".
+  std::string state;                 // java.lang.Thread.State
+  std::string state_detail;          // "parking", "on object monitor", "sleeping"
+  std::string vm_state;              // "in_Java", "in_vm", "in_native", "blocked"
+  std::string kernel_state;          // "R", "S", "D", "T"
+  std::optional<Millis> cpu;         // Since the thread started.
+  std::optional<Share> recent_cpu;   // Over a window, as top gives it.
+  std::optional<Millis> elapsed;     // Since the thread started.
+  std::string activity;              // The compile task or VM operation that it works on.
+  std::vector<Frame> frames;         // Innermost first.
+  std::string stack_ends;            // Why the frames are missing or stop short of the thread's root.
   std::vector<LockUse> locks;
   std::string awaited_class;               // A class whose initialisation it waits for.
   std::optional<std::int64_t> mounted_id;  // The virtual thread on this carrier.
   std::string mounted_name;
   std::optional<std::int32_t> mounted_frames;  // How many of `frames`, from the innermost, are the virtual thread's.
-  HOTSCOPE_FIELDS(name, tid, inner_tid, role, address, java_id, daemon, priority, state, state_detail, vm_state,
+  HOTSCOPE_FIELDS(name, tid, inner_tid, role, address, java_id, daemon, priority, nice, state, state_detail, vm_state,
                   kernel_state, cpu, recent_cpu, elapsed, activity, frames, stack_ends, locks, awaited_class,
                   mounted_id, mounted_name, mounted_frames)
 
@@ -76,7 +77,8 @@ struct Thread {
 
 struct Threads {
   std::vector<Thread> threads;
-  HOTSCOPE_FIELDS(threads)
+  std::string partial;  // Why some threads, or the owners of their locks, are missing.
+  HOTSCOPE_FIELDS(threads, partial)
 };
 
 }  // namespace hotscope

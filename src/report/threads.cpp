@@ -1,0 +1,248 @@
+#include "report/threads.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <iterator>
+#include <span>
+#include <unordered_map>
+
+#include "base/text.hpp"
+
+namespace hotscope::report {
+namespace {
+
+constexpr std::size_t kPieceSize = 60 << 10;  // Just under what a pipe holds.
+constexpr std::size_t kMostNamesShown = 8;
+constexpr int kFirstJdkWithDecimalIds = 19;
+
+std::string source_of(const Frame& frame) {
+  if (frame.native_method == true) return "Native Method";
+  if (frame.file.empty()) return "Unknown Source";
+  return frame.line ? fmt::format("{}:{}", frame.file, *frame.line) : std::string(frame.file);
+}
+
+/// Only Java frames begin with "at", so an analyser passes over the others.
+std::string frame_text(const Frame& frame) {
+  if (frame.kind == FrameKind::kStub) return fmt::format("in {} (generated code)", frame.name);
+  if (frame.kind == FrameKind::kNative) {
+    return frame.module.empty() ? fmt::format("in {}", frame.name)
+                                : fmt::format("in {} ({})", frame.name, frame.module);
+  }
+  std::string name(frame.name);
+  if (const auto colons = name.rfind("::"); colons != std::string::npos) name.replace(colons, 2, ".");
+  return fmt::format("at {}({}{}{})", name, frame.module, frame.module.empty() ? "" : "/", source_of(frame));
+}
+
+std::string_view condition(const Thread& thread) {
+  if (thread.state == "BLOCKED") return "waiting for monitor entry";
+  if (thread.state_detail == "on object monitor" || !thread.awaited_class.empty()) return "in Object.wait()";
+  if (thread.state.ends_with("WAITING") || thread.vm_state == "blocked") return "waiting on condition";
+  if (thread.state.empty() && thread.kernel_state == "S") return "waiting on condition";
+  return "runnable";
+}
+
+class DumpWriter {
+ public:
+  DumpWriter(const Jvm& jvm, const TextSink& sink)
+      : jvm_(jvm), sink_(sink), decimal_ids_(jvm.jdk() >= JdkVersion{kFirstJdkWithDecimalIds}) {}
+
+  void heading(std::optional<Millis> taken_at) {
+    std::tm time{};
+    const auto since_1970 = static_cast<std::time_t>(seconds(taken_at.value_or(0_ms)));
+    if (taken_at && localtime_r(&since_1970, &time) != nullptr) {
+      add("{}-{:02}-{:02} {:02}:{:02}:{:02}\n", time.tm_year + 1900, time.tm_mon + 1, time.tm_mday, time.tm_hour,
+          time.tm_min, time.tm_sec);
+    }
+    add("Full thread dump Java HotSpot VM ({}):\n\n", jvm_.build.empty() ? "unknown build" : printable(jvm_.build));
+  }
+
+  Status write(const Thread& thread) {
+    title(thread);
+    stack(thread);
+    return text_.size() < kPieceSize ? Status() : flush();
+  }
+
+  Status write(const StackGroup& group) {
+    if (group.count.value == 1) return write(group.example);
+    const auto shown = std::span(group.names).first(std::min(group.names.size(), kMostNamesShown));
+    add("{} threads: \"{}\"", group.count, printable(join(shown, "\", \"")));
+    if (shown.size() < group.names.size()) add(" and {} more", Count{std::ssize(group.names) - std::ssize(shown)});
+    text_ += '\n';
+    stack(group.example);
+    return flush();
+  }
+
+  Status flush() {
+    TRY(sink_(text_));
+    text_.clear();
+    return {};
+  }
+
+ private:
+  template <class... Args>
+  void add(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+  }
+
+  void title(const Thread& thread) {
+    add("\"{}\" ", printable(thread.name));
+    if (thread.java_id) add("#{} ", *thread.java_id);
+    if (thread.java_id && thread.tid && decimal_ids_) add("[{}] ", *thread.tid);
+    if (thread.role == ThreadRole::kVirtual) text_ += "virtual ";
+    if (thread.daemon == true) text_ += "daemon ";
+    if (thread.priority) add("prio={} ", *thread.priority);
+    if (thread.nice) add("os_prio={} ", *thread.nice);
+    if (thread.cpu) add("cpu={:.2f}ms ", thread.cpu->value);
+    if (thread.elapsed) add("elapsed={:.2f}s ", seconds(*thread.elapsed));
+    if (thread.address) add("tid={:#018x} ", thread.address->value);
+    if (thread.tid) add(fmt::runtime(decimal_ids_ ? "nid={} " : "nid={:#x} "), *thread.tid);
+    text_.append(condition(thread)) += '\n';
+  }
+
+  void stack(const Thread& thread) {
+    if (!thread.state.empty()) {
+      add("   java.lang.Thread.State: {}", printable(thread.state));
+      if (!thread.state_detail.empty()) add(" ({})", printable(thread.state_detail));
+      text_ += '\n';
+    }
+    if (thread.mounted_id) add("   Carrying virtual thread #{}\n", *thread.mounted_id);
+    if (!thread.activity.empty()) {
+      add("   {}: {}\n", thread.role == ThreadRole::kCompiler ? "Compiling" : "Working on", printable(thread.activity));
+    }
+    const auto mounted = std::min<std::size_t>(thread.mounted_frames.value_or(0), thread.frames.size());
+    frames(thread, mounted, thread.frames.size());
+    if (mounted > 0) {
+      add("   Mounted virtual thread #{}", thread.mounted_id.value_or(0));
+      if (!thread.mounted_name.empty()) add(" \"{}\"", printable(thread.mounted_name));
+      text_ += '\n';
+      frames(thread, 0, mounted);
+    }
+    if (!thread.stack_ends.empty()) add("\t({})\n", printable(thread.stack_ends));
+    locks_outside_frames(thread);
+    text_ += '\n';
+  }
+
+  void frames(const Thread& thread, std::size_t begin, std::size_t end) {
+    const Frame* top = thread.top_java_frame();
+    for (auto i = begin; i < end; ++i) {
+      const auto& frame = thread.frames[i];
+      text_ += line_of(frame);
+      if (&frame == top && !thread.awaited_class.empty()) {
+        add("\t- waiting on the Class initialization monitor for {}\n", printable(thread.awaited_class));
+      }
+      for (const auto& use : thread.locks) {
+        if (use.frame == static_cast<std::int32_t>(i) && use.relation != LockRelation::kOwned) lock(use);
+      }
+    }
+  }
+
+  void locks_outside_frames(const Thread& thread) {
+    for (const auto& use : thread.locks) {
+      if (!use.frame && use.relation != LockRelation::kOwned) lock(use);
+    }
+    std::string_view heading = "\n   Locked ownable synchronizers:\n";
+    for (const auto& use : thread.locks) {
+      if (use.relation != LockRelation::kOwned) continue;
+      add("{}\t- <{:#018x}> (a {})\n", std::exchange(heading, {}), use.object.value, printable(use.type));
+    }
+  }
+
+  void lock(const LockUse& use) {
+    constexpr std::array kWords{
+        "locked", "waiting to lock", "waiting on", "waiting to re-lock in wait()", "parking to wait for ",
+        "owns",   "eliminated"};
+    add("\t- {} ", kWords.at(static_cast<std::size_t>(use.relation)));
+    if (use.object) {
+      add("<{:#018x}>", use.object.value);
+    } else {
+      text_ +=
+          use.relation == LockRelation::kEliminated ? "<owner is scalar replaced>" : "<no object reference available>";
+    }
+    if (!use.type.empty()) add(" (a {})", printable(use.type));
+    text_ += '\n';
+    if (!use.owner.empty()) add("\t  owned by \"{}\"\n", printable(use.owner));
+  }
+
+  /// Thousands of threads run the same few lines, and their frames share their text.
+  const std::string& line_of(const Frame& frame) {
+    const auto hash = std::hash<const char*>()(frame.name.view().data()) / 16 + frame.line.value_or(0) * 31U;
+    auto& [known, line] = lines_.at(hash % lines_.size());
+    if (known == nullptr || known->name != frame.name || known->line != frame.line || known->file != frame.file ||
+        known->module != frame.module || known->native_method != frame.native_method ||
+        known->is_java() != frame.is_java()) {
+      known = &frame;
+      line = "\t" + printable(frame_text(frame)) + "\n";
+    }
+    return line;
+  }
+
+  const Jvm& jvm_;
+  const TextSink& sink_;
+  bool decimal_ids_;
+  std::string text_;
+  std::array<std::pair<const Frame*, std::string>, 1021> lines_{};
+};
+
+template <class Item>
+Status print_dump(const Jvm& jvm, std::optional<Millis> taken_at, const std::vector<Item>& items,
+                  const TextSink& sink) {
+  DumpWriter writer(jvm, sink);
+  writer.heading(taken_at);
+  for (const auto& item : items) TRY(writer.write(item));
+  return writer.flush();
+}
+
+/// Equal for threads that belong in one group.
+std::string group_key(const Thread& thread) {
+  auto key = fmt::format("{}\n{}\n{}\n{}\n{}\n", thread.state, thread.state_detail, thread.activity, thread.stack_ends,
+                         thread.awaited_class);
+  for (const auto& frame : thread.frames)
+    key.append(frame.name).append(":" + std::to_string(frame.line.value_or(0))) += '\n';
+  return key;
+}
+
+/// What the group shows must hold for each of its threads.
+void keep_what_is_common(Thread& example, const Thread& other) {
+  for (auto& use : example.locks) {
+    const auto same = [&](const LockUse& theirs) {
+      return theirs.relation == use.relation && theirs.object == use.object;
+    };
+    if (std::none_of(other.locks.begin(), other.locks.end(), same)) use.object = {};
+  }
+  std::erase_if(example.locks, [](const LockUse& use) { return !use.object; });
+  example.mounted_id.reset();
+  example.mounted_frames.reset();
+  example.mounted_name.clear();
+}
+
+}  // namespace
+
+StackGroupsView group_by_stack(ThreadsView view) {
+  std::vector<StackGroup> groups;
+  std::unordered_map<std::string, std::size_t> places;
+  for (auto& thread : view.threads) {
+    const auto [place, is_new] = places.try_emplace(group_key(thread), groups.size());
+    auto& group = is_new ? groups.emplace_back() : groups[place->second];
+    group.count += Count{1};
+    group.names.push_back(thread.name);
+    if (thread.tid) group.tids.push_back(*thread.tid);
+    if (is_new) {
+      group.example = std::move(thread);
+    } else {
+      keep_what_is_common(group.example, thread);
+    }
+  }
+  std::stable_sort(groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.count > b.count; });
+  return {.jvm = std::move(view.jvm), .taken_at = view.taken_at, .groups = std::move(groups)};
+}
+
+Status print(const ThreadsView& view, const TextSink& sink) {
+  return print_dump(view.jvm, view.taken_at, view.threads, sink);
+}
+
+Status print(const StackGroupsView& view, const TextSink& sink) {
+  return print_dump(view.jvm, view.taken_at, view.groups, sink);
+}
+
+}  // namespace hotscope::report

@@ -1,0 +1,44 @@
+// The views of `threads`. Their text is that of jstack, so that thread dump analysers read it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/jvm.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope::report {
+
+struct ThreadsView {
+  Jvm jvm;
+  std::optional<Millis> taken_at;
+  std::vector<Thread> threads;
+  HOTSCOPE_FIELDS(jvm, taken_at, threads)
+};
+
+/// Threads in one state with the same frames.
+struct StackGroup {
+  Count count;
+  std::vector<std::string> names;
+  std::vector<Tid> tids;
+  Thread example;  // The first of them.
+  HOTSCOPE_FIELDS(count, names, tids, example)
+};
+
+struct StackGroupsView {
+  Jvm jvm;
+  std::optional<Millis> taken_at;
+  std::vector<StackGroup> groups;  // Largest first.
+  HOTSCOPE_FIELDS(jvm, taken_at, groups)
+};
+
+StackGroupsView group_by_stack(ThreadsView view);
+
+/// Takes the text in pieces: that of a large JVM runs to tens of megabytes.
+using TextSink = std::function<Status(std::string_view)>;
+
+Status print(const ThreadsView& view, const TextSink& sink);
+Status print(const StackGroupsView& view, const TextSink& sink);
+
+}  // namespace hotscope::report
