@@ -19,6 +19,12 @@ struct TrapCount {
   HOTSCOPE_FIELDS(reason, action, count)
 };
 
+struct Callee {
+  MethodId method;
+  Count calls;
+  HOTSCOPE_FIELDS(method, calls)
+};
+
 struct TrapSite {
   MethodId method;    // Where the trapping bytecode is.
   MethodId compiled;  // The method whose compiled code it is part of.
@@ -30,7 +36,10 @@ struct TrapSite {
   std::optional<Millis> first;  // In uptime.
   std::optional<Millis> last;
   std::vector<MethodId> inlined;  // Each copy of a method in that compiled code, where the source says.
-  HOTSCOPE_FIELDS(method, compiled, bci, line, reason, action, count, first, last, inlined)
+  /// Where it does not: the decompiled methods that the compiled method's bytecode reaches through methods small enough
+  /// to be inlined, and at how many places.
+  Part<std::vector<Callee>> callees;
+  HOTSCOPE_FIELDS(method, compiled, bci, line, reason, action, count, first, last, inlined, callees)
 };
 
 struct Decompiles {

@@ -20,7 +20,8 @@ struct RecordedEvent {
 struct Recording {
   bool running = false;
   std::vector<RecordedEvent> periodic_events;  // The enabled ones.
-  HOTSCOPE_FIELDS(running, periodic_events)
+  std::vector<std::int64_t> ids;               // Of the running recordings, in a JVM.
+  HOTSCOPE_FIELDS(running, periodic_events, ids)
 };
 
 }  // namespace hotscope

@@ -59,8 +59,9 @@ struct Safepoints {
   std::vector<OperationCount> counts;       // Since the JVM started.
   std::optional<Millis> longest_operation;  // Since the JVM started, without the time to reach the safepoint.
   std::optional<Millis> longest_sync;
+  std::string unread;  // Why a JVM's operations, recent or in progress, could not be read.
   HOTSCOPE_FIELDS(totals, in_progress, synchronizing, operations, span, recent, slowest_syncs, counts,
-                  longest_operation, longest_sync)
+                  longest_operation, longest_sync, unread)
 };
 
 /// Whether an operation of this name is a collector's work.

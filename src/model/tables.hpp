@@ -18,16 +18,34 @@ struct TableFiller {
   HOTSCOPE_FIELDS(method, entries)
 };
 
+struct FillerClass {
+  std::string name;
+  Count methods;
+  Count entries;
+  HOTSCOPE_FIELDS(name, methods, entries)
+};
+
+/// Both lists have the most entries first.
+struct TableFillers {
+  std::vector<TableFiller> methods;
+  std::vector<FillerClass> classes;
+  HOTSCOPE_FIELDS(methods, classes)
+};
+
+constexpr std::string_view kResolvedMethodTable = "ResolvedMethodTable";
+constexpr std::string_view kStringTable = "StringTable";
+constexpr std::string_view kSymbolTable = "SymbolTable";
+
 /// The chains are known only where the table was walked; the VM's own counters give the rest.
 struct Table {
-  std::string name;  // "ResolvedMethodTable", "StringTable", "SymbolTable"
+  std::string name;
   std::optional<Count> buckets;
   std::optional<Count> entries;  // Live and dead.
   std::optional<Count> dead_entries;
   std::optional<Count> longest_chain;
   std::optional<bool> resizes;
-  Part<std::vector<TableFiller>> fillers;  // Most first.
-  std::string problem;                     // Why figures are missing.
+  Part<TableFillers> fillers;
+  std::string problem;  // Why figures are missing.
   HOTSCOPE_FIELDS(name, buckets, entries, dead_entries, longest_chain, resizes, fillers, problem)
 
   [[nodiscard]] std::optional<double> mean_chain() const {

@@ -1,0 +1,17 @@
+#include "report/tables.hpp"
+
+#include "cli/source.hpp"
+
+namespace hotscope::cli::commands {
+
+extern const Command tables{
+    .name = "tables",
+    .rank = 31,
+    .summary = "How full are the VM's hash tables, and with what?",
+    .examples =
+        "hotscope tables 4242\n"
+        "hotscope tables core.4242 --format json",
+    .run = [](CommandLine& line) { return show_detail(line, {Subject::kTables}, 0_s, report::tables_view); },
+};
+
+}  // namespace hotscope::cli::commands

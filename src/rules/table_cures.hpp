@@ -1,0 +1,18 @@
+// Why each of the VM's tables fills, and what empties it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/finding.hpp"
+#include "model/tables.hpp"
+
+namespace hotscope::rules {
+
+/// Why this JVM never removes a dead entry from its ResolvedMethodTable; nothing if it does, or if that is not known.
+std::optional<std::string> why_never_cleaned(const Series& run);
+
+/// Adds the cause, the known bugs and the remedies. Of `table`, only the name need be known.
+void explain_table(const Series& run, const Table& table, Finding& finding);
+
+}  // namespace hotscope::rules

@@ -1,0 +1,23 @@
+// What is known about the VM operations that are not the collector's: who asks, what makes them slow, what helps.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/finding.hpp"
+#include "model/recording.hpp"
+
+namespace hotscope::rules {
+
+constexpr std::string_view kLoaderStatistics = "ClassLoaderStatsOperation";
+
+/// Whether the operation collects the heap first, so that the collector's counters hold a part of its time.
+bool includes_collection(std::string_view operation);
+
+/// The enabled Flight Recorder event that runs `operation` again and again.
+std::optional<RecordedEvent> event_behind(const Series& run, std::string_view operation);
+
+/// Adds the cause, the further culprits, the known bugs and the remedies. `requester` may be empty.
+void explain_operation(const Series& run, std::string_view operation, std::string_view requester, Finding& finding);
+
+}  // namespace hotscope::rules
