@@ -9,6 +9,7 @@ bool is_gc_operation(std::string_view operation) {
   constexpr std::array kPrefixes{"G1",        "ParallelGC", "GenCollect", "Serial", "CMS",
                                  "CGC",       "CollectFor", "Shenandoah", "Z",      "XMark",
                                  "XRelocate", "XVerify",    "Epsilon"};
+  if (operation == "GC") return true;  // All that JDK 8's log tells.
   return operation != "ZombieAll" && std::any_of(kPrefixes.begin(), kPrefixes.end(),
                                                  [&](const char* prefix) { return operation.starts_with(prefix); });
 }
