@@ -1,0 +1,55 @@
+#include "rules/symptoms.hpp"
+
+#include <algorithm>
+
+namespace hotscope::rules {
+
+const Flags& flags_of(const Series& run) {
+  static const Flags kNone;
+  const auto flags = run.latest(&Observation::flags);
+  return flags ? **flags : kNone;
+}
+
+std::optional<ByteCount> size_flag(const Flags& flags, std::string_view name) {
+  // "No limit" is the largest size_t, rounded down to an alignment. In 64 bits, integer() refuses that.
+  constexpr ByteCount kLargest32{0xffff'ffff};
+  const ByteCount size{flags.integer(name).value_or(0)};
+  if (size.value <= 0 || (size <= kLargest32 && size > kLargest32 - 4_MB)) return std::nullopt;
+  return size;
+}
+
+std::string sized(std::string_view flag, ByteCount size) {
+  return fmt::format("{}{}m", flag, size.value / (1_MB).value);
+}
+
+const Thread* find_thread(const Observation& observation, Tid tid) {
+  if (!observation.threads) return nullptr;
+  for (const auto& thread : observation.threads->threads) {
+    if (thread.tid == tid) return &thread;
+  }
+  return nullptr;
+}
+
+bool has_stacks(const Threads& threads) {
+  return std::any_of(threads.threads.begin(), threads.threads.end(),
+                     [](const Thread& thread) { return thread.top_java_frame() != nullptr; });
+}
+
+const Frame* application_frame(const std::vector<Frame>& frames) {
+  const Frame* innermost = nullptr;
+  for (const auto& frame : frames) {
+    if (!frame.is_java()) continue;
+    const auto name = frame.name.view();
+    if (!name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.")) return &frame;
+    if (innermost == nullptr) innermost = &frame;
+  }
+  return innermost;
+}
+
+tl::unexpected<Error> too_brief(const Series& run, std::string_view what_was_seen) {
+  return fail(Fault::kUnavailable, "{}, but {}", what_was_seen,
+              run.origin == Origin::kLive ? "it takes a longer --window to tell whether that lasts"
+                                          : "one look cannot tell whether that lasts");
+}
+
+}  // namespace hotscope::rules

@@ -1,0 +1,38 @@
+// Small questions that several rules ask of a series.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/finding.hpp"
+#include "model/flags.hpp"
+
+namespace hotscope::rules {
+
+/// The latest flags; an empty set if none were read.
+const Flags& flags_of(const Series& run);
+
+/// A flag that holds a size. There is none where it is unknown, or stands for "no limit".
+std::optional<ByteCount> size_flag(const Flags& flags, std::string_view name);
+
+/// "-Xmx384m", from "-Xmx" and a size, which is rounded down to whole megabytes.
+std::string sized(std::string_view flag, ByteCount size);
+
+/// Null if the observation has no such thread.
+const Thread* find_thread(const Observation& observation, Tid tid);
+
+/// A list from top, or from a crash log, has none.
+bool has_stacks(const Threads& threads);
+
+/// The innermost Java frame that is not the JDK's own; failing that, the innermost. Null if there is none.
+const Frame* application_frame(const std::vector<Frame>& frames);
+
+inline Culprit frame_culprit(const Frame& frame, std::string role) {
+  return method_culprit({std::string(frame.name), std::string(frame.signature)}, std::move(role));
+}
+
+/// Why a rule that has seen a suspect state cannot tell whether it lasts.
+tl::unexpected<Error> too_brief(const Series& run, std::string_view what_was_seen);
+
+}  // namespace hotscope::rules
