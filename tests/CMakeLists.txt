@@ -1,11 +1,17 @@
 # Each folder named after a layer holds that layer's GoogleTest files; system/ holds the tests on real JVMs.
 if(HOTSCOPE_FUZZ)
-  # Each fuzz/NAME.cpp becomes bin/fuzz_NAME.
+  # Each fuzz/NAME.cpp becomes bin/fuzz_NAME. It links only the layers whose headers it includes.
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
   foreach(source ${fuzzers})
     get_filename_component(name ${source} NAME_WE)
     add_executable(fuzz_${name} ${source})
-    target_link_libraries(fuzz_${name} PRIVATE cli)
+    file(READ ${source} text)
+    string(REPLACE "format_fuzzer.hpp" "formats/" text "${text}")
+    foreach(layer base model target hotspot formats store rules report cli)
+      if(text MATCHES "#include \"${layer}/")
+        target_link_libraries(fuzz_${name} PRIVATE ${layer})
+      endif()
+    endforeach()
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endforeach()
   return()

@@ -11,12 +11,12 @@ constexpr std::size_t kBlock = 64 << 10;
 
 }  // namespace
 
-ByteStream ByteStream::of(std::string_view content) {
-  return ByteStream([content](std::span<char> into) mutable -> Result<std::size_t> {
+ByteStream::Source ByteStream::source_of(std::string_view content) {
+  return [content](std::span<char> into) mutable -> Result<std::size_t> {
     const auto size = content.copy(into.data(), into.size());
     content.remove_prefix(size);
     return size;
-  });
+  };
 }
 
 std::string_view ByteStream::peek(std::size_t size) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/result.hpp"
 
@@ -19,7 +20,8 @@ class ByteStream {
 
   explicit ByteStream(Source source) : source_(std::move(source)) {}
   /// `content` must outlive the stream.
-  static ByteStream of(std::string_view content);
+  static Source source_of(std::string_view content);
+  static ByteStream of(std::string_view content) { return ByteStream(source_of(content)); }
 
   /// At least the next `size` bytes, or all that are left. The view lasts until the next peek or take.
   /// Memory grows with the bytes that really come, whatever `size` is.

@@ -1,6 +1,7 @@
 // A kind of file. Each file in parsers/ defines one Format.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +19,8 @@ namespace hotscope::formats {
 struct Sighting {
   Jvm jvm;
   Observation observation;
+  std::uint64_t line = 0;             // Where in its file it begins.
+  std::optional<Millis> time_of_day;  // For a source that prints no date.
 };
 
 /// What one parser made of one file.
@@ -25,12 +28,14 @@ struct Reading {
   Facts facts;          // Empty if the file holds nothing of this kind.
   std::string problem;  // Why some or all of it was not read.
   std::vector<Sighting> sightings;
+  std::string_view kind;  // Where it is not the format's.
 };
 
 struct Line {
-  std::string_view text;   // UTF-8, never empty, without a log collector's prefix or blanks at either end.
-  std::string_view stamp;  // The time in that prefix, for parse_time(); mostly empty.
-  bool after_gap = false;  // A blank line came before it.
+  std::string_view text;     // Never empty, without a log collector's prefix or blanks at either end.
+  std::string_view stamp;    // The time in that prefix, for parse_time(); mostly empty.
+  bool after_gap = false;    // A blank line came before it.
+  std::uint64_t number = 0;  // It rises from each line to the next.
 };
 
 /// One file may hold several kinds, and prose between their lines. Each line is offered first to the parser that took
@@ -53,6 +58,12 @@ std::unique_ptr<LineParser> make_parser() {
   return std::make_unique<Parser>();
 }
 
+enum class Role : std::uint8_t {
+  kAlone,
+  kThreadDump,
+  kCompanion,  // Taken beside a thread dump, and merged into it.
+};
+
 struct Format {
   std::string_view kind;  // Input::kind
   int rank = 50;          // The lowest is asked first.
@@ -67,6 +78,10 @@ struct Format {
   /// Optional: adds `later` to `earlier` where both are of this kind and of one run, as a rotated log's files are.
   /// Returns false, with `earlier` unchanged, if they are to stay two observations.
   bool (*absorb)(Observation& earlier, const Observation& later) = nullptr;
+
+  Role role = Role::kAlone;
+  /// Optional: an RE2 pattern for the starts of its lines, at which lines that ran together in a paste are parted.
+  std::string_view line_starts;
 };
 
 std::span<const Format* const> all_parsers();

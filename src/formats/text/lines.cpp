@@ -1,29 +1,198 @@
 #include "formats/text/lines.hpp"
 
+#include <algorithm>
 #include <array>
+#include <list>
+
+#include "formats/limits.hpp"
+#include "formats/text/dispatcher.hpp"
+#include "formats/text/encoding.hpp"
+#include "formats/text/log_prefix.hpp"
 
 namespace hotscope::formats {
+namespace {
 
-TextReadings read_lines(ByteStream& bytes, std::span<const Format* const> formats) {
-  std::vector<std::unique_ptr<LineParser>> parsers;
-  for (const Format* format : formats) parsers.push_back(format->line_parser());
-  bool gap = false;
-  for (auto rest = bytes.take(std::string::npos); !rest.empty();) {
-    const Line line{.text = trim(take_until(rest, '\n')), .after_gap = gap};
-    gap = line.text.empty();
-    for (auto& parser : parsers) {
-      if (gap || parser->take(line)) break;
+using namespace std::string_view_literals;
+
+// What editors, web pages and `logrotate copytruncate` put into text: no-break and zero-width spaces, byte order
+// marks, and zero bytes.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kStrays{
+    {{"\xc2\xa0", " "}, {"\xe2\x80\x8b", ""}, {"\xef\xbb\xbf", ""}, {"\0"sv, ""}}};
+constexpr auto kStrayStarts = "\x1b\xc2\xe2\xef\0"sv;
+
+bool may_hold_strays(std::string_view text) {
+  return std::any_of(kStrayStarts.begin(), kStrayStarts.end(), [&](char c) { return text.find(c) != text.npos; });
+}
+
+/// The length of the terminal's escape sequence at the start of `text`.
+std::size_t escape_length(std::string_view text) {
+  if (!text.starts_with("\x1b[")) return text.starts_with("\x1b(B") ? 3 : 1;
+  return std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1;
+}
+
+void copy_without_strays(std::string_view text, std::string& out) {
+  out.clear();
+  while (!text.empty()) {
+    const auto plain = std::find_if(text.begin(), text.end(), [](char c) {
+      return static_cast<unsigned char>(c) >= 0xc2 || c == '\x1b' || c == '\0';
+    });
+    out.append(text.begin(), plain);
+    text = {plain, text.end()};
+    if (text.empty()) return;
+    const auto stray = std::find_if(kStrays.begin(), kStrays.end(), [&](auto& s) { return text.starts_with(s.first); });
+    if (text.front() == '\x1b') {
+      text.remove_prefix(escape_length(text));
+    } else if (stray != kStrays.end()) {
+      out += stray->second;
+      text.remove_prefix(stray->first.size());
+    } else {
+      out += text.front();
+      text.remove_prefix(1);
     }
   }
-  TextReadings result;
-  for (auto& parser : parsers) result.readings.push_back(parser->finish());
-  return result;
+}
+
+/// Calls `visit` with each line of `text`, whether LF, CRLF or CR ends it.
+template <class Visit>
+void for_each_line(std::string_view text, std::string& scratch, Visit visit) {
+  const bool has_returns = contains(text, "\r");
+  const bool has_strays = may_hold_strays(text);
+  do {
+    auto lines = take_until(text, '\n');
+    if (has_strays && may_hold_strays(lines)) {
+      copy_without_strays(lines, scratch);
+      lines = scratch;
+    }
+    while (has_returns && lines.ends_with('\r')) lines.remove_suffix(1);
+    while (has_returns && contains(lines, "\r")) visit(take_until(lines, '\r'));
+    visit(lines);
+  } while (!text.empty());
+}
+
+/// A host's or a deployment's log mixes the lines of several processes, and each gets parsers of its own.
+class LineReader {
+ public:
+  explicit LineReader(std::span<const Format* const> formats) : formats_(formats) {}
+
+  void read(std::string_view block) {
+    for_each_line(block, scratch_, [this](std::string_view line) { read_record(remove_prefix_(line)); });
+  }
+
+  FileContent finish() {
+    for (auto& writer : writers_) {
+      if (!writer.unfinished.empty()) writer.lines.dispatch(writer.unfinished, {});
+      auto readings = writer.lines.finish();
+      for (std::size_t i = 0; i < readings.size(); ++i) {
+        if (readings[i].facts.empty() && readings[i].problem.empty()) continue;
+        content_.sections.push_back({formats_[i], std::move(readings[i])});
+      }
+    }
+    return std::move(content_);
+  }
+
+  void note_long_line() {
+    content_.problem = fmt::format("a line is over the limit of {}, and was cut", ByteCount{kLongestLine});
+  }
+
+ private:
+  struct Writer {
+    std::string name;
+    Dispatcher lines;
+    std::string unfinished;
+  };
+
+  void read_record(Unwrapped record) {
+    if (current_ == nullptr || (!record.writer.empty() && record.writer != current_->name)) {
+      current_ = writer_named(record.writer);
+      if (current_ == nullptr) return;
+    }
+    auto& unfinished = current_->unfinished;
+    if (record.partial || !unfinished.empty()) {
+      if (unfinished.size() < kLongestLine) {
+        unfinished += record.text;
+      } else {
+        note_long_line();
+      }
+      if (record.partial) return;
+      record.text = unfinished;
+    }
+    const auto dispatch = [&](std::string_view text) { current_->lines.dispatch(text, record.stamp); };
+    if (record.escaped) {
+      for_each_line(record.text, inner_scratch_, dispatch);
+    } else {
+      dispatch(record.text);
+    }
+    unfinished.clear();
+  }
+
+  Writer* writer_named(std::string_view name) {
+    for (auto& writer : writers_) {
+      if (writer.name == name) return &writer;
+    }
+    if (writers_.size() < kMostWriters) return &writers_.emplace_back(Writer{std::string(name), Dispatcher(formats_)});
+    // A whole journal has thousands of writers, nearly all without a line that any parser takes.
+    const auto idle = std::find_if(writers_.begin(), writers_.end(), [](auto& w) { return !w.lines.took_any(); });
+    if (idle == writers_.end()) {
+      content_.problem = fmt::format("it mixes over {} processes, and the later ones were not read", kMostWriters);
+      return nullptr;
+    }
+    idle->name = name;
+    idle->unfinished.clear();
+    writers_.splice(writers_.end(), writers_, idle);
+    return &writers_.back();
+  }
+
+  std::span<const Format* const> formats_;
+  PrefixRemover remove_prefix_;
+  std::list<Writer> writers_;
+  Writer* current_ = nullptr;
+  std::string scratch_;
+  std::string inner_scratch_;
+  FileContent content_;
+};
+
+/// The length of the whole lines at the start of `text`; 0 if there are none.
+std::size_t whole_lines(std::string_view text) {
+  const auto end = text.rfind('\n');
+  return (end != std::string_view::npos ? end : text.substr(0, text.size() - 1).rfind('\r')) + 1;
+}
+
+FileContent read_utf8(ByteStream& bytes, std::span<const Format* const> formats) {
+  constexpr std::size_t kSmallestBlock = 4 << 10;
+  LineReader reader(formats);
+  for (std::size_t wanted = kSmallestBlock;;) {
+    const auto text = bytes.peek(wanted);
+    if (text.size() < wanted) {
+      reader.read(text);
+      return reader.finish();
+    }
+    auto size = whole_lines(text);
+    if (size == 0 && text.size() < kLongestLine && text.back() != '\0') {
+      wanted = std::min(2 * text.size(), kLongestLine);
+      continue;
+    }
+    if (size == 0 && text.back() != '\0') reader.note_long_line();
+    if (size == 0) size = text.size();
+    reader.read(text.substr(0, size));
+    bytes.skip(size);
+    wanted = kSmallestBlock;
+  }
+}
+
+}  // namespace
+
+FileContent read_lines(ByteStream& bytes, std::span<const Format* const> formats) {
+  auto decoded = decode_utf16(bytes);
+  auto content = read_utf8(decoded ? *decoded : bytes, formats);
+  if (decoded && decoded->error()) content.problem = decoded->error()->message;
+  return content;
 }
 
 Reading read_as(const Format& format, std::string_view content) {
   auto bytes = ByteStream::of(content);
   if (format.read_binary != nullptr) return format.read_binary(bytes);
-  return std::move(read_lines(bytes, std::array{&format}).readings.front());
+  auto sections = read_lines(bytes, std::array{&format}).sections;
+  return sections.empty() ? Reading{} : std::move(sections.front().reading);
 }
 
 }  // namespace hotscope::formats

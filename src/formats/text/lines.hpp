@@ -9,13 +9,19 @@
 
 namespace hotscope::formats {
 
-struct TextReadings {
-  std::vector<Reading> readings;  // One for each format, in their order.
-  std::string problem;            // With the text itself.
+/// The lines of one kind that one process or container wrote.
+struct Section {
+  const Format* format = nullptr;
+  Reading reading;
+};
+
+struct FileContent {
+  std::vector<Section> sections;
+  std::string problem;  // With the file as a whole.
 };
 
 /// Offers each line to a parser of each format, which come by rank.
-TextReadings read_lines(ByteStream& bytes, std::span<const Format* const> formats);
+FileContent read_lines(ByteStream& bytes, std::span<const Format* const> formats);
 
 /// `content` as a file that can only be of one format.
 Reading read_as(const Format& format, std::string_view content);

@@ -8,6 +8,7 @@ namespace hotscope::formats {
 namespace {
 
 constexpr std::size_t kMostDigits = 15;
+constexpr std::string_view kTimeShape = "9999-99-99?99:99:99";
 
 /// Whether `text` starts with `shape`, in which 9 stands for any digit and ? for any character.
 bool has_shape(std::string_view text, std::string_view shape) {
@@ -81,16 +82,23 @@ std::optional<std::uint64_t> Scanner::hex() {
   return value;
 }
 
+std::size_t Scanner::time_length(std::string_view text) {
+  if (!has_shape(text, kTimeShape)) return 0;
+  auto rest = text.substr(kTimeShape.size());
+  take_fraction(rest);
+  take_zone(rest);
+  return text.size() - rest.size();
+}
+
 std::optional<Millis> Scanner::time() {
-  constexpr std::string_view kShape = "9999-99-99?99:99:99";
   const auto text = rest();
-  if (!has_shape(text, kShape)) return std::nullopt;
+  if (!has_shape(text, kTimeShape)) return std::nullopt;
   const auto date =
       std::chrono::year(two_digits(text, 0) * 100 + two_digits(text, 2)) / two_digits(text, 5) / two_digits(text, 8);
   if (!date.ok()) return std::nullopt;
   const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
   const int clock = two_digits(text, 11) * 3600 + two_digits(text, 14) * 60 + two_digits(text, 17);
-  rest_.remove_prefix(kShape.size());
+  rest_.remove_prefix(kTimeShape.size());
   const double fraction = take_fraction(rest_);
   return from_seconds(days * 86'400 + clock + fraction - take_zone(rest_));
 }

@@ -58,6 +58,8 @@ class Scanner {
   /// A date and time, as time since 1970: "2024-03-01 10:15:00" or "2024-03-01T10:15:00.123+0100".
   /// One without a zone is taken as UTC.
   std::optional<Millis> time();
+  /// The length of the date and time that `text` starts with; 0 if there is none.
+  static std::size_t time_length(std::string_view text);
 
  private:
   std::string_view rest_;

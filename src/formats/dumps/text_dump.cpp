@@ -1,0 +1,203 @@
+#include "formats/dumps/text_dump.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <unordered_map>
+
+#include "formats/dumps/thread_lines.hpp"
+#include "formats/dumps/vm_threads.hpp"
+#include "formats/text/compile_task.hpp"
+#include "formats/text/scanner.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+// The threads that a JVM starts with are all this close in age.
+constexpr Millis kStartUp = 2_s;
+
+/// What is the same in two entries of one thread, and in an excerpt, in those of its namesake in another run.
+std::string key_of(const Thread& thread, bool in_excerpt) {
+  if (in_excerpt && (thread.role == ThreadRole::kCompiler || lives_with_jvm(thread))) return thread.name;
+  const std::int64_t tid = thread.tid && !(in_excerpt && thread.java_id) ? raw(*thread.tid) : 0;
+  return fmt::format("{} {} {}", thread.java_id.value_or(0), tid, thread.name);
+}
+
+/// JDK 25 prints a carrier's own frames first, and the model has them last.
+void put_mounted_first(Thread& thread, std::size_t carrier_frames) {
+  const auto own = static_cast<std::int32_t>(carrier_frames);
+  const auto mounted = static_cast<std::int32_t>(thread.frames.size()) - own;
+  std::rotate(thread.frames.begin(), thread.frames.begin() + own, thread.frames.end());
+  thread.mounted_frames = mounted;
+  for (auto& lock : thread.locks) {
+    if (lock.frame) *lock.frame += *lock.frame < own ? mounted : -own;
+  }
+}
+
+/// ThreadInfo names a lock's owner beside its waiter, and need not list it under the owner.
+void credit_owners(std::vector<Thread>& threads) {
+  std::unordered_map<std::string_view, Thread*> by_name;  // Null for a name that several have.
+  std::vector<LockUse> owned;
+  for (auto& thread : threads) {
+    if (!thread.address && !by_name.emplace(thread.name, &thread).second) by_name[thread.name] = nullptr;
+    if (!thread.locks.empty() && !thread.locks.front().owner.empty()) owned.push_back(thread.locks.front());
+  }
+  std::unordered_set<Address> credited;
+  for (const auto& lock : owned) {
+    Thread* const owner = by_name.contains(lock.owner) ? by_name[lock.owner] : nullptr;
+    if (owner == nullptr || !credited.insert(lock.object).second) continue;
+    const auto is_it = [&](const LockUse& use) { return use.object == lock.object; };
+    if (std::any_of(owner->locks.begin(), owner->locks.end(), is_it)) continue;
+    const auto relation = lock.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
+    owner->locks.push_back({.relation = relation, .object = lock.object, .type = lock.type});
+  }
+}
+
+}  // namespace
+
+bool TextDump::admits(const Thread& thread) const {
+  if (ended_ || seen_.contains(key_of(thread, head_ == Head::kNone))) return false;
+  if (head_ != Head::kNone || !thread.elapsed || !lives_with_jvm(thread)) return true;
+  const auto& uptime = sighting_.observation.uptime;
+  return !uptime || std::abs((*thread.elapsed - *uptime).value) <= kStartUp.value;
+}
+
+void TextDump::add(Thread thread) {
+  close_thread();
+  if (seen_.size() < kMostThreads) seen_.insert(key_of(thread, head_ == Head::kNone));
+  if (lives_with_jvm(thread)) sighting_.observation.uptime = std::max(sighting_.observation.uptime, thread.elapsed);
+  names_by_address_ = names_by_address_ || thread.address;
+  list_.add(std::move(thread));
+  place_ = Place::kHeader;
+}
+
+bool TextDump::take(std::string_view text) {
+  if (place_ == Place::kReport && report_.take(text)) return true;
+  Thread* const thread = place_ == Place::kElsewhere || place_ == Place::kReport ? nullptr : list().last();
+  if (thread != nullptr && text.starts_with("at ")) return take_frame(text.substr(3));
+  if (const auto name = place_ == Place::kRepeatedStack ? listed_name(text) : std::nullopt) {
+    repeated_.add({.name = std::string(*name)});
+    return true;
+  }
+  return (thread != nullptr && take_detail(text, *thread)) || take_structure(text);
+}
+
+bool TextDump::take_structure(std::string_view text) {
+  auto next = Place::kElsewhere;
+  if (text.starts_with("JNI global ref")) {
+    ended_ = true;
+  } else if (text.starts_with("Found one Java-level deadlock")) {
+    next = Place::kReport;
+  } else if (text.starts_with("Java stack information for the threads listed above")) {
+    next = Place::kRepeatedStack;
+  } else if (!text.starts_with("Found ") || !contains(text, " deadlock")) {
+    return false;
+  }
+  close_thread();
+  place_ = next;
+  return true;
+}
+
+bool TextDump::take_detail(std::string_view text, Thread& thread) {
+  Scanner in(text);
+  if (in.accept("- ") || in.accept("– ") || in.accept("• ")) {
+    return read_lock_line(in.rest(), place_ == Place::kOwned, thread) || take_frame(in.rest());
+  }
+  if (place_ == Place::kRepeatedStack) return false;
+  if (in.accept("java.lang.Thread.State:")) {
+    read_state(in.rest(), thread);
+  } else if (in.accept("JavaThread state: _thread_")) {
+    thread.vm_state = in.word();
+  } else if (in.accept("Locked ownable synchronizers") || in.accept("Number of locked synchronizers")) {
+    place_ = Place::kOwned;
+  } else if (in.accept("Carrying virtual thread #")) {
+    thread.mounted_id = in.integer();
+  } else if (in.accept("Mounted virtual thread")) {
+    if (in.skip_past("#")) thread.mounted_id = in.integer();
+    carrier_frames_ = thread.frames.size();
+  } else if (place_ != Place::kHeader || !(take_task(text, thread) || read_attributes(text, thread))) {
+    // Thread.dump_to_file has no "at" before JDK 25.
+    return !thread.address && !thread.priority && text.ends_with(')') && take_frame(text);
+  }
+  return true;
+}
+
+bool TextDump::take_frame(std::string_view text) {
+  if (place_ == Place::kOwned) return false;
+  const Frame* const frame = frames_->parse(text);
+  if (frame == nullptr) return false;
+  list().add_frame(*frame);
+  if (place_ == Place::kHeader) place_ = Place::kStack;
+  return true;
+}
+
+bool TextDump::take_task(std::string_view text, Thread& thread) {
+  Scanner in(text);
+  if (in.accept("No compile task")) {
+    compiler_for(thread).busy = false;
+    return true;
+  }
+  if (in.accept("Compiling:")) {
+    wrapped_task_ = in.rest();
+    compiler_for(thread).busy = true;
+  } else if (!wrapped_task_.empty()) {
+    wrapped_task_.append(" ").append(text);
+  } else {
+    return false;
+  }
+  auto task = parse_compile_task(wrapped_task_);
+  if (task) {
+    thread.activity = "compiling " + task->method.name;
+    compiler_->task = *task;
+  }
+  if ((task && task->bytecode) || !text.starts_with("Compiling:")) wrapped_task_.clear();
+  return true;
+}
+
+CompilerThread& TextDump::compiler_for(Thread& thread) {
+  thread.role = ThreadRole::kCompiler;
+  return compiler_ ? *compiler_ : compiler_.emplace();
+}
+
+void TextDump::close_thread() {
+  Thread* const thread = list_.last();
+  if (thread == nullptr || (place_ != Place::kHeader && place_ != Place::kStack && place_ != Place::kOwned)) return;
+  if (carrier_frames_) put_mounted_first(*thread, *carrier_frames_);
+  if (thread->role == ThreadRole::kCompiler && compilers_.threads.size() < kMostCompilers) {
+    auto& compiler = compilers_.threads.emplace_back(CompilerThread{.name = thread->name, .tid = thread->tid});
+    compiler.cpu = thread->cpu;
+    compiler.elapsed = thread->elapsed;
+    if (compiler_) std::tie(compiler.busy, compiler.task) = std::tie(compiler_->busy, compiler_->task);
+    if (!compiler.task && compiler.busy != false) {
+      compiler.task = Part<CompileTask>::missing("this thread dump does not name it; JDK 8's never do");
+    }
+  }
+  compiler_.reset();
+  carrier_frames_.reset();
+  wrapped_task_.clear();
+}
+
+std::optional<std::int64_t> TextDump::deadlocked() const {
+  if (report_.size() == 0 && !(ended_ && head_ == Head::kHotSpot)) return std::nullopt;
+  return static_cast<std::int64_t>(report_.size());
+}
+
+Sighting TextDump::finish(std::string& problem) {
+  close_thread();
+  auto threads = list_.take(problem);
+  credit_owners(threads.threads);
+  report_.apply(threads.threads, repeated_.take(problem).threads);
+  if (head_ == Head::kNone) {
+    threads.partial = "the thread dump is an excerpt";
+  } else if (!ended_ && threads.partial.empty()) {
+    threads.partial = unowned_locks(threads);
+  }
+  if (head_ == Head::kHotSpot && !ended_ && names_by_address_) problem = "a thread dump in it is cut off";
+  auto& observation = sighting_.observation;
+  observation.uptime = uptime_of(threads);
+  observation.threads = std::move(threads);
+  if (!compilers_.threads.empty()) observation.compilers = std::move(compilers_);
+  return std::move(sighting_);
+}
+
+}  // namespace hotscope::formats

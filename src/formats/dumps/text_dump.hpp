@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "formats/dumps/deadlock_report.hpp"
+#include "formats/dumps/java_frames.hpp"
+#include "formats/dumps/thread_list.hpp"
+#include "model/compilers.hpp"
+
+namespace hotscope::formats {
+
+/// One thread dump in text while it is read: a whole one, or the entries of an excerpt that are of one moment.
+class TextDump {
+ public:
+  enum class Head : std::uint8_t {
+    kNone,     // An excerpt.
+    kHotSpot,  // "Full thread dump"
+    kTool,     // Thread.dump_to_file, or the Serviceability Agent.
+  };
+
+  TextDump(Head head, Sighting sighting, JavaFrames& frames)
+      : head_(head), sighting_(std::move(sighting)), frames_(&frames) {}
+
+  /// False if the thread cannot be of the same moment as those before it.
+  [[nodiscard]] bool admits(const Thread& thread) const;
+  void add(Thread thread);
+  /// Any line but a thread's header. Whether it is one of this dump.
+  bool take(std::string_view text);
+
+  [[nodiscard]] std::int64_t threads() const { return list_.count(); }
+  [[nodiscard]] bool is_empty() const { return list_.count() == 0 && report_.size() == 0; }
+  /// How many threads the JVM itself lists as deadlocked; nothing if the dump is not one in which it would.
+  [[nodiscard]] std::optional<std::int64_t> deadlocked() const;
+  /// Sets `problem` if the dump has one.
+  Sighting finish(std::string& problem);
+
+ private:
+  enum class Place : std::uint8_t { kHeader, kStack, kOwned, kElsewhere, kReport, kRepeatedStack };
+
+  bool take_structure(std::string_view text);
+  bool take_detail(std::string_view text, Thread& thread);
+  bool take_frame(std::string_view text);
+  bool take_task(std::string_view text, Thread& thread);
+  CompilerThread& compiler_for(Thread& thread);
+  void close_thread();
+  ThreadList& list() { return place_ == Place::kRepeatedStack ? repeated_ : list_; }
+
+  Head head_;
+  Sighting sighting_;
+  JavaFrames* frames_;
+  ThreadList list_;
+  ThreadList repeated_;  // The stacks under the deadlock report.
+  DeadlockReport report_;
+  Compilers compilers_;
+  std::unordered_set<std::string> seen_;
+  Place place_ = Place::kElsewhere;
+  std::optional<CompilerThread> compiler_;     // Of the last thread.
+  std::optional<std::size_t> carrier_frames_;  // Where its mounted virtual thread's begin.
+  std::string wrapped_task_;
+  bool names_by_address_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace hotscope::formats

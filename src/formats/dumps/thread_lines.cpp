@@ -1,0 +1,193 @@
+#include "formats/dumps/thread_lines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "formats/dumps/vm_threads.hpp"
+#include "formats/text/scanner.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+constexpr std::size_t kLongestHeader = 4'000;
+constexpr std::size_t kMostLocks = 1'000;
+constexpr std::array<std::string_view, 6> kStates{"NEW",     "RUNNABLE",      "BLOCKED",
+                                                  "WAITING", "TIMED_WAITING", "TERMINATED"};
+
+std::optional<Tid> parse_tid(Scanner in) {
+  const auto id = in.rest().starts_with("0x") ? in.hex() : std::optional<std::uint64_t>(in.integer());
+  if (!id || *id == 0 || *id > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+  return Tid{static_cast<std::int32_t>(*id)};
+}
+
+/// A figure that was cut off has lost its unit, and perhaps digits.
+std::optional<Millis> parse_span(Scanner in) {
+  const auto number = in.decimal();
+  if (number && in.accept("ms")) return Millis{*number};
+  if (number && in.accept("s")) return from_seconds(*number);
+  return std::nullopt;
+}
+
+bool read_attribute(std::string_view word, Thread& thread) {
+  Scanner in(word);
+  if (in.accept("#") || in.accept("Id=") || in.accept("t@")) return (thread.java_id = in.integer()).has_value();
+  if (word == "daemon") {
+    thread.daemon = true;
+  } else if (in.accept("prio=")) {
+    thread.priority = in.small_integer();
+    thread.daemon = thread.daemon.value_or(false);
+  } else if (in.accept("cpu=")) {
+    thread.cpu = parse_span(in);
+  } else if (in.accept("elapsed=")) {
+    thread.elapsed = parse_span(in);
+  } else if (in.accept("tid=0x")) {
+    if (const auto address = in.hex()) thread.address = Address{*address};
+  } else if (in.accept("nid=")) {
+    thread.tid = parse_tid(in);
+  } else if (in.accept("[") && in.integer() && in.rest() == "]") {
+    thread.tid = parse_tid(Scanner(word.substr(1)));
+  } else {
+    return word.starts_with("os_prio=") || word.starts_with("allocated=") || word.starts_with("defined_classes=");
+  }
+  return true;
+}
+
+std::optional<Thread> parse_quoted(std::string_view text) {
+  // The name may hold quotes itself: it ends at the first that the attributes follow.
+  for (auto end = text.find('"', 1); end != std::string_view::npos; end = text.find('"', end + 1)) {
+    Scanner in(text.substr(end + 1));
+    if (in.rest().size() == text.size() - end - 1) continue;
+    in.accept("- Thread ");
+    Thread thread;
+    if (!read_attributes(in.rest(), thread)) continue;
+    // Prose may say `"main" #1` too.
+    if (!thread.priority && !thread.address && !thread.cpu && !contains(in.rest(), "Id=") && !in.accept("t@")) continue;
+    thread.name = text.substr(1, end - 1);
+    thread.role = role_of(thread.name);
+    // An application's thread may be called "G1 watcher", but only Java threads have a priority.
+    const bool of_vm = !thread.priority && !thread.java_id;
+    if (thread.role == ThreadRole::kJava && of_vm) thread.role = ThreadRole::kOther;
+    if (thread.role == ThreadRole::kGc && thread.java_id) thread.role = ThreadRole::kJava;
+    return thread;
+  }
+  return std::nullopt;
+}
+
+std::optional<Thread> parse_numbered(std::string_view text) {
+  Scanner in(text.substr(1));
+  Thread thread{.java_id = in.integer()};
+  const auto end = in.accept("\"") ? in.rest().rfind('"') : std::string_view::npos;
+  if (!thread.java_id || end == std::string_view::npos) return std::nullopt;
+  thread.name = in.rest().substr(0, end);
+  in = Scanner(in.rest().substr(end + 1));
+  if (in.accept("virtual")) thread.role = ThreadRole::kVirtual;
+  read_state(in.rest(), thread);
+  return in.done() || !thread.state.empty() ? std::optional(std::move(thread)) : std::nullopt;
+}
+
+std::optional<Thread> parse_forced(std::string_view text) {
+  Scanner in(text);
+  const auto id = in.accept("Thread ") ? in.small_integer() : std::nullopt;
+  if (!id || !in.accept(": (state =")) return std::nullopt;
+  return Thread{.tid = Tid{*id}};
+}
+
+/// As editors and blogs set them.
+std::string with_straight_quotes(std::string_view text) {
+  const auto name = after(text, "“");
+  return fmt::format("\"{}\"{}", before(name, "”"), after(name, "”"));
+}
+
+}  // namespace
+
+std::optional<Thread> parse_thread_header(std::string_view text) {
+  text = text.substr(0, kLongestHeader);
+  if (text.starts_with('"')) return parse_quoted(text);
+  if (text.starts_with('#')) return parse_numbered(text);
+  if (text.starts_with('T')) return parse_forced(text);
+  return text.starts_with("“") ? parse_quoted(with_straight_quotes(text)) : std::nullopt;
+}
+
+bool read_attributes(std::string_view text, Thread& thread) {
+  Scanner in(text);
+  if (!read_attribute(in.word(), thread)) return false;
+  for (auto ahead = in; read_attribute(ahead.word(), thread);) in = ahead;
+  // A thread that waits for a class's initializer has only this to show for it, up to JDK 11.
+  if (in.accept("in Object.wait()")) thread.state_detail = "in Object.wait()";
+  read_state(in.rest(), thread);
+  return true;
+}
+
+void read_state(std::string_view text, Thread& thread) {
+  Scanner in(text);
+  const auto state = in.word();
+  if (std::find(kStates.begin(), kStates.end(), state) == kStates.end()) return;
+  thread.state = state;
+  if (in.accept("(") && contains(in.rest(), ")")) thread.state_detail = before(in.rest(), ")");
+  if (!in.accept("on ")) return;
+  auto lock = parse_lock(in.rest(), state == "BLOCKED" ? LockRelation::kEntering : LockRelation::kWaitingOn);
+  if (!lock || !thread.locks.empty()) return;
+  // Of the objects that a thread waits on, only a java.util.concurrent lock can have an owner.
+  if (!lock->owner.empty() && state != "BLOCKED") lock->relation = LockRelation::kParkedOn;
+  thread.locks.push_back(std::move(*lock));
+}
+
+std::optional<LockUse> parse_lock(std::string_view text, LockRelation relation) {
+  Scanner in(text);
+  const bool bracketed = in.accept("<") || in.accept("&lt;");
+  const auto object = before(Scanner(in.rest()).word(), ">");
+  auto type = before(after(text, "(a "), ")");
+  auto number = object;
+  if (const auto at = object.rfind('@'); at != std::string_view::npos) {
+    type = object.substr(0, at);
+    number = object.substr(at + 1);
+  } else if (!bracketed || !contains(text, text.starts_with('&') ? "&gt;" : ">") || object == "no") {
+    return std::nullopt;
+  }
+  const auto address = Scanner(number).hex();
+  if (!address) return std::nullopt;
+  LockUse lock{.relation = relation, .object = Address{*address}, .type = std::string(type)};
+  const auto owner = after(after(text, "owned by"), "\"");
+  lock.owner = owner.substr(0, owner.rfind('"'));
+  return lock;
+}
+
+bool read_lock_line(std::string_view text, bool owned, Thread& thread) {
+  constexpr std::array<std::pair<std::string_view, LockRelation>, 8> kVerbs{{
+      {"locked", LockRelation::kHeld},
+      {"waiting to lock", LockRelation::kEntering},
+      {"blocked on", LockRelation::kEntering},
+      {"waiting to re-lock in wait()", LockRelation::kReentering},
+      {"waiting on", LockRelation::kWaitingOn},
+      {"parking to wait for", LockRelation::kParkedOn},
+      {"eliminated", LockRelation::kEliminated},
+      {"lock is eliminated", LockRelation::kEliminated},
+  }};
+  Scanner in(text);
+  if (in.accept("waiting on the Class initialization monitor for")) {
+    thread.awaited_class = in.word();
+    return true;
+  }
+  const auto verb = std::find_if(kVerbs.begin(), kVerbs.end(), [&](auto& known) { return in.accept(known.first); });
+  if (verb == kVerbs.end() && !owned) return false;
+  auto lock = parse_lock(in.rest(), owned ? LockRelation::kOwned : verb->second);
+  if (!lock) return verb != kVerbs.end() || in.accept("None");
+  // JDK 8 says "waiting on" of a thread that has been notified, and early JDK 11 "re-lock" of one that has not.
+  if ((lock->relation == LockRelation::kWaitingOn || lock->relation == LockRelation::kReentering) &&
+      !thread.state.empty()) {
+    lock->relation = thread.state == "BLOCKED" ? LockRelation::kReentering : LockRelation::kWaitingOn;
+  }
+  if (!owned && !thread.frames.empty()) lock->frame = static_cast<std::int32_t>(thread.frames.size() - 1);
+  auto& locks = thread.locks;
+  // ThreadInfo names the awaited lock twice: with its owner in the header, and under the top frame.
+  if (!locks.empty() && !locks.front().frame && locks.front().object == lock->object && is_awaited(*lock)) {
+    locks.front().frame = lock->frame;
+    if (locks.front().owner.empty()) locks.front().relation = lock->relation;
+  } else if (locks.size() < kMostLocks) {
+    locks.push_back(std::move(*lock));
+  }
+  return true;
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,37 @@
+// The lines of one thread in a dump, as HotSpot, its tools and java.lang.management print them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "model/threads.hpp"
+
+namespace hotscope::formats {
+
+/// The line that begins a thread:
+///   "main" #1 prio=5 os_prio=0 cpu=7.86ms elapsed=9.30s tid=0x00007fb5bc013800 nid=0xd85 runnable
+///   "main" - Thread t@1                     VisualVM
+///   "main" prio=5 Id=1 BLOCKED on a.B@1f    ThreadInfo
+///   #1 "main" virtual WAITING               Thread.dump_to_file
+///   Thread 3461: (state = BLOCKED)          jstack -F
+std::optional<Thread> parse_thread_header(std::string_view text);
+
+/// The rest of a header that was wrapped. False if `text` does not start with one of its attributes.
+bool read_attributes(std::string_view text, Thread& thread);
+
+/// What follows "java.lang.Thread.State:".
+void read_state(std::string_view text, Thread& thread);
+
+/// "<0x00000007d757b550> (a a.B)", "<a.B@1f>" or "a.B@1f". An identity hash stands in for the address.
+std::optional<LockUse> parse_lock(std::string_view text, LockRelation relation);
+
+/// A line under a frame, or under "Locked ownable synchronizers", without its dash.
+bool read_lock_line(std::string_view text, bool owned, Thread& thread);
+
+/// Whether the lock is one that its thread wants, not one that it has.
+constexpr bool is_awaited(const LockUse& lock) {
+  return lock.relation != LockRelation::kHeld && lock.relation != LockRelation::kOwned &&
+         lock.relation != LockRelation::kEliminated;
+}
+
+}  // namespace hotscope::formats

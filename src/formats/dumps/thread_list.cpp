@@ -1,0 +1,61 @@
+#include "formats/dumps/thread_list.hpp"
+
+#include <unordered_set>
+
+#include "formats/dumps/thread_lines.hpp"
+
+namespace hotscope::formats {
+
+Thread& ThreadList::add(Thread thread) {
+  ++count_;
+  if (threads_.size() == kMostThreads) threads_.pop_back();
+  if (!threads_.empty()) {
+    auto& previous = threads_.back().frames;
+    if (previous.capacity() > previous.size() + previous.size() / 4) previous.shrink_to_fit();
+  }
+  return threads_.emplace_back(std::move(thread));
+}
+
+void ThreadList::add_frame(const Frame& frame) {
+  auto& thread = threads_.back();
+  if (!thread.stack_ends.empty() || !allowance_.grant(thread.frames.size())) {
+    if (thread.stack_ends.empty()) thread.stack_ends = FrameAllowance::kStackEnds;
+    return;
+  }
+  // The threads of a pool follow each other, and are about as deep.
+  if (thread.frames.empty() && threads_.size() > 1) thread.frames.reserve(threads_[threads_.size() - 2].frames.size());
+  thread.frames.push_back(frame);
+}
+
+Threads ThreadList::take(std::string& problem) {
+  Threads list{.threads = std::move(threads_)};
+  if (allowance_.refused_any()) {
+    problem = fmt::format("it has over {} frames in one dump; later stacks were cut short", Count{kMostWholeFrames});
+  }
+  if (count_ > std::ssize(list.threads)) {
+    list.partial = problem = fmt::format("only the first {} threads of a dump were kept", Count{kMostThreads});
+  }
+  *this = {};
+  return list;
+}
+
+std::string unowned_locks(const Threads& threads) {
+  std::unordered_set<Address> held;
+  for (const auto& thread : threads.threads) {
+    for (const auto& lock : thread.locks) {
+      if (!is_awaited(lock)) held.insert(lock.object);
+    }
+  }
+  for (const auto& thread : threads.threads) {
+    for (const auto& lock : thread.locks) {
+      const bool exclusive = lock.relation == LockRelation::kEntering ||
+                             (lock.relation == LockRelation::kParkedOn && contains(lock.type, "Lock$"));
+      if (exclusive && lock.owner.empty() && !held.contains(lock.object)) {
+        return fmt::format("the dump does not say who holds the lock that \"{}\" waits for", thread.name);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,209 @@
+#include "formats/join/companions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <unordered_map>
+
+#include "formats/dumps/vm_threads.hpp"
+#include "formats/text/scanner.hpp"
+#include "model/memory.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+// Commands that a person or a script runs one after the other.
+constexpr Millis kSameMoment = 30_s;
+constexpr Millis kDay = 86'400_s;
+
+std::optional<Millis> time_after(const Clue& companion, const Clue& dump) {
+  const auto& date = dump.observation.taken_at;
+  if (date && companion.time_of_day) return Millis{std::remainder((*companion.time_of_day - *date).value, kDay.value)};
+  if (date && companion.observation.taken_at) return *companion.observation.taken_at - *date;
+  return std::nullopt;
+}
+
+void merge_thread(Thread& thread, const Thread& more) {
+  if (!thread.cpu) thread.cpu = more.cpu;
+  if (more.recent_cpu) thread.recent_cpu = more.recent_cpu;
+  if (!more.kernel_state.empty()) thread.kernel_state = more.kernel_state;
+  if (thread.frames.empty()) thread.frames = more.frames;
+}
+
+void merge_threads(Observation& dump, const Threads& more) {
+  std::unordered_map<Tid, const Thread*> by_tid;
+  for (const auto& thread : more.threads) {
+    if (thread.tid) by_tid.emplace(*thread.tid, &thread);
+  }
+  if (dump.threads) {
+    for (auto& thread : dump.threads.edit().threads) {
+      if (const auto other = by_tid.extract(thread.tid.value_or(Tid{}))) merge_thread(thread, *other.mapped());
+    }
+    for (const auto& thread : more.threads) {
+      if (!thread.tid || by_tid.contains(*thread.tid)) dump.threads.edit().threads.push_back(thread);
+    }
+  }
+  for (const auto& thread : more.threads) {
+    const auto is_it = [&](const CompilerThread& compiler) { return thread.tid && compiler.tid == thread.tid; };
+    if (dump.compilers && std::any_of(dump.compilers->threads.begin(), dump.compilers->threads.end(), is_it)) {
+      auto& compilers = dump.compilers.edit().threads;
+      add_to_compiler(*std::find_if(compilers.begin(), compilers.end(), is_it), thread);
+    } else if (thread.role == ThreadRole::kCompiler) {
+      dump.compilers.edit().threads.push_back(as_compiler(thread));
+    }
+  }
+}
+
+void merge(Clue& dump, Clue& companion) {
+  const auto& more = companion.observation;
+  if (more.threads) merge_threads(dump.observation, *more.threads);
+  if (more.memory && more.memory->tracked) dump.observation.memory.edit().tracked = more.memory->tracked;
+  if (more.memory && more.memory->resident) dump.observation.memory.edit().resident = more.memory->resident;
+  complete(dump.jvm, companion.jvm);
+  dump.companions.push_back(companion.format);
+  companion.format = nullptr;
+}
+
+/// Pairs the companions of one kind with dumps, by ever weaker signs that they are of one moment.
+class Pairing {
+ public:
+  Pairing(std::vector<Clue>& clues, const Format* format) : format_(format) {
+    for (auto& clue : clues) {
+      if (clue.format == format) companions_.push_back(&clue);
+      if (clue.format != nullptr && clue.is_dump()) dumps_.push_back(&clue);
+    }
+  }
+
+  void run() {
+    by_clock();
+    in_order([](const Clue& clue) { return clue.place.path; });
+    by_neighbour();
+    in_order([](const Clue& clue) {
+      std::string key(clue.place.folder());
+      const auto name = base_name(clue.place.path);
+      std::copy_if(name.begin(), name.end(), std::back_inserter(key), is_digit);
+      return key;
+    });
+    in_order([](const Clue& clue) { return std::string(clue.place.folder()); });
+    in_order([](const Clue& clue) { return clue.jvm.pid ? std::to_string(raw(*clue.jvm.pid)) : std::string(); });
+    in_order([](const Clue& /*clue*/) { return std::string(); });
+    by_threads();
+  }
+
+ private:
+  using Clues = std::vector<Clue*>;
+
+  [[nodiscard]] bool is_taken(const Clue& dump) const {
+    return std::find(dump.companions.begin(), dump.companions.end(), format_) != dump.companions.end();
+  }
+
+  [[nodiscard]] bool fits(const Clue& dump, const Clue& companion) const {
+    return companion.format != nullptr && !is_taken(dump) && kinship(dump, companion) != Kinship::kDifferent;
+  }
+
+  void pair(Clue& dump, Clue& companion) {
+    merge(dump, companion);
+    ++paired_;
+  }
+
+  void by_clock() {
+    const Clue* in_step = nullptr;
+    for (Clue* dump : dumps_) {
+      Clue* nearest = nullptr;
+      double least = kSameMoment.value;
+      for (Clue* companion : companions_) {
+        const auto apart = time_after(*companion, *dump);
+        if (!apart || std::abs(apart->value) > least || !fits(*dump, *companion)) continue;
+        nearest = companion;
+        least = std::abs(apart->value);
+      }
+      if (nearest == nullptr) continue;
+      pair(*dump, *nearest);
+      in_step = dump;
+    }
+    if (in_step == nullptr) return;
+    // Where the two clocks agree, they also date the rest, which are of other moments.
+    std::erase_if(companions_, [&](Clue* companion) {
+      const auto apart = time_after(*companion, *in_step);
+      if (apart) companion->observation.taken_at = *in_step->observation.taken_at + *apart;
+      return apart.has_value();
+    });
+  }
+
+  /// As many of each under one key: the first goes with the first.
+  template <class Key>
+  void in_order(Key key) {
+    std::map<std::string, std::pair<Clues, Clues>> groups;
+    for (Clue* dump : dumps_) {
+      if (!is_taken(*dump)) groups[key(*dump)].first.push_back(dump);
+    }
+    for (Clue* companion : companions_) {
+      if (companion->format != nullptr) groups[key(*companion)].second.push_back(companion);
+    }
+    for (const auto& [name, group] : groups) {
+      const auto& [dumps, companions] = group;
+      if (!std::equal(dumps.begin(), dumps.end(), companions.begin(), companions.end(),
+                      [&](const Clue* dump, const Clue* companion) { return fits(*dump, *companion); })) {
+        continue;
+      }
+      for (std::size_t i = 0; i < dumps.size(); ++i) pair(*dumps[i], *companions[i]);
+    }
+  }
+
+  /// In one file, each goes with the dump before it, or with the one after it if the file starts with a companion.
+  void by_neighbour() {
+    std::map<std::string_view, Clues> files;
+    for (const auto& list : {dumps_, companions_}) {
+      for (Clue* clue : list) {
+        if (clue->format != nullptr) files[clue->place.path].push_back(clue);
+      }
+    }
+    for (auto& [path, clues] : files) {
+      std::stable_sort(clues.begin(), clues.end(), [](auto* a, auto* b) { return a->line < b->line; });
+      if (!clues.front()->is_dump() && clues.back()->is_dump()) std::reverse(clues.begin(), clues.end());
+      for (std::size_t i = 1; i < clues.size(); ++i) {
+        const bool after_dump = clues[i - 1]->format != nullptr && clues[i - 1]->is_dump();
+        if (after_dump && !clues[i]->is_dump() && fits(*clues[i - 1], *clues[i])) pair(*clues[i - 1], *clues[i]);
+      }
+    }
+  }
+
+  /// A thread's id gives its name at any moment, so one list of threads at least is shown with the last dump.
+  void by_threads() {
+    for (auto dump = dumps_.rbegin(); dump != dumps_.rend() && paired_ == 0; ++dump) {
+      for (auto companion = companions_.rbegin(); companion != companions_.rend(); ++companion) {
+        if ((*companion)->observation.threads && fits(**dump, **companion)) pair(**dump, **companion);
+      }
+    }
+  }
+
+  const Format* format_;
+  Clues dumps_;
+  Clues companions_;
+  std::size_t paired_ = 0;
+};
+
+}  // namespace
+
+void merge_companions(std::vector<Clue>& clues) {
+  for (const Format* format : all_parsers()) {
+    if (format->role == Role::kCompanion) Pairing(clues, format).run();
+  }
+  std::erase_if(clues, [](const Clue& clue) { return clue.format == nullptr; });
+}
+
+void name_compilers(Observation& companion, const Compilers& known) {
+  if (!companion.threads) return;
+  Observation named;
+  for (const auto& thread : companion.threads->threads) {
+    for (const auto& compiler : known.threads) {
+      if (thread.tid && compiler.tid == thread.tid)
+        named.compilers.edit().threads.push_back({compiler.name, thread.tid});
+    }
+  }
+  merge_threads(named, *companion.threads);
+  companion.compilers = named.compilers;
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,16 @@
+// top, native stacks and memory summaries, joined with the thread dump of the same moment.
+#pragma once
+
+#include <vector>
+
+#include "formats/join/clue.hpp"
+
+namespace hotscope::formats {
+
+/// Merges each companion that has a dump into it, and removes it from `clues`, which are in the order of reading.
+void merge_companions(std::vector<Clue>& clues);
+
+/// For a companion without a dump of its own moment: finds the compiler threads that another moment's dump names.
+void name_compilers(Observation& companion, const Compilers& known);
+
+}  // namespace hotscope::formats

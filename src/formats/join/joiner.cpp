@@ -1,0 +1,201 @@
+#include "formats/join/joiner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <limits>
+#include <tuple>
+
+#include "formats/join/companions.hpp"
+#include "formats/moments.hpp"
+#include "model/compilers.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+using Run = std::vector<Clue*>;  // In the order in which they joined it: dumps first.
+
+// A clue is compared with the first and the latest few of a run.
+constexpr std::size_t kCompared = 8;
+// Files that were copied together are all of one minute, which says nothing of their order.
+constexpr Millis kFileTimeStep = 60_s;
+
+/// How well `clue` fits a run; not at all if it clashes with any of it.
+std::optional<int> affinity(const Run& run, const Clue& clue) {
+  int best = 0;
+  for (std::size_t i = 0; i < run.size(); ++i) {
+    if (i == kCompared) i = std::max(i, run.size() - kCompared);
+    const Clue& member = *run[i];
+    const auto kin = kinship(member, clue);
+    // One log tells its writers apart by name.
+    const bool other_writer = member.place.path == clue.place.path && member.format == clue.format &&
+                              member.input != clue.input && kin != Kinship::kSame;
+    if (kin == Kinship::kDifferent || other_writer) return std::nullopt;
+    best = std::max(best, 4 * int{kin == Kinship::kSame} + 2 * int{member.place.path == clue.place.path} +
+                              int{member.place.folder() == clue.place.folder()});
+  }
+  return best;
+}
+
+std::vector<Run> sort_into_runs(std::vector<Clue>& clues) {
+  Run all;
+  for (auto& clue : clues) all.push_back(&clue);
+  std::stable_partition(all.begin(), all.end(), [](const Clue* clue) { return clue->is_dump(); });
+  std::vector<Run> runs;
+  for (Clue* clue : all) {
+    Run* home = nullptr;
+    int best = 0;
+    for (auto& run : runs) {
+      const auto fit = affinity(run, *clue);
+      if (fit < best) continue;
+      home = &run;
+      best = *fit;
+    }
+    (home != nullptr ? *home : runs.emplace_back()).push_back(clue);
+  }
+  return runs;
+}
+
+/// The JVM's start on the clock that dates `format`'s sightings, or failing that on any.
+std::optional<Millis> start_of(const Run& run, const Format* format) {
+  std::optional<Millis> any;
+  for (const Clue* clue : run) {
+    const auto& seen = clue->observation;
+    if (!any) any = clue->jvm.started_at;
+    if (!seen.uptime || !seen.taken_at) continue;
+    if (clue->format == format) return *seen.taken_at - *seen.uptime;
+    if (!any) any = *seen.taken_at - *seen.uptime;
+  }
+  return any;
+}
+
+/// The VM's clock, or the age of the oldest thread of an excerpt.
+std::optional<Millis> age_of(const Clue& clue) {
+  if (clue.observation.uptime) return clue.observation.uptime;
+  std::optional<Millis> oldest;
+  for (const auto& mark : clue.marks) oldest = std::max(oldest, mark.elapsed);
+  return oldest;
+}
+
+/// By the VM's clock, else the wall clock. One without either stays behind what preceded it in its file; whole files
+/// without a clock come first, by their own time.
+void put_in_order(Run& run) {
+  std::sort(run.begin(), run.end());
+  enum class Clock : std::uint8_t { kFile, kVm, kWall };
+  std::map<const Clue*, std::pair<Clock, double>> times;
+  std::map<const Format*, std::optional<Millis>> starts;
+  const Clue* previous = nullptr;
+  for (const Clue* clue : run) {
+    if (!starts.contains(clue->format)) starts[clue->format] = start_of(run, clue->format);
+    const auto start = starts[clue->format];
+    const auto& date = clue->observation.taken_at;
+    if (const auto age = age_of(*clue)) {
+      times[clue] = {Clock::kVm, age->value};
+    } else if (date) {
+      times[clue] = start ? std::pair(Clock::kVm, (*date - *start).value) : std::pair(Clock::kWall, date->value);
+    } else if (previous != nullptr && previous->place.path == clue->place.path) {
+      times[clue] = times[previous];
+    } else {
+      times[clue] = {Clock::kFile, std::floor(clue->place.modified.value_or(0_ms) / kFileTimeStep)};
+    }
+    previous = clue;
+  }
+  std::stable_sort(run.begin(), run.end(), [&](const Clue* a, const Clue* b) { return times[a] < times[b]; });
+}
+
+/// By date where each run has one, else as they were read.
+void put_in_order(std::vector<Run>& runs) {
+  const auto date = [](const Run& run) {
+    const auto dated = std::find_if(run.rbegin(), run.rend(), [](auto* clue) { return clue->observation.taken_at; });
+    return dated != run.rend() ? (*dated)->observation.taken_at : start_of(run, nullptr);
+  };
+  const auto first_read = [](const Run& run) {
+    const Clue* first = *std::min_element(run.begin(), run.end(), [](const Clue* a, const Clue* b) {
+      return std::tuple(!a->is_dump(), a->input, a->turn) < std::tuple(!b->is_dump(), b->input, b->turn);
+    });
+    return std::tuple(first->is_dump(), first->input, first->turn);
+  };
+  std::stable_sort(runs.begin(), runs.end(), [&](auto& a, auto& b) { return first_read(a) < first_read(b); });
+  if (!std::all_of(runs.begin(), runs.end(), [&](const Run& run) { return date(run).has_value(); })) return;
+  std::stable_sort(runs.begin(), runs.end(), [&](const Run& a, const Run& b) { return date(a) < date(b); });
+}
+
+Series series_of(const Run& run) {
+  Series series{.origin = Origin::kFiles};
+  Compilers named;
+  for (const Clue* clue : run) {
+    complete(series.jvm, clue->jvm);
+    if (!clue->is_dump() || !clue->observation.compilers) continue;
+    for (const auto& thread : clue->observation.compilers->threads) {
+      const auto same = [&](const CompilerThread& known) { return known.tid == thread.tid; };
+      if (std::none_of(named.threads.begin(), named.threads.end(), same)) named.threads.push_back(thread);
+    }
+  }
+  const bool has_dump = std::any_of(run.begin(), run.end(), [](const Clue* clue) { return clue->is_dump(); });
+  std::map<const Format*, std::size_t> latest;
+  for (const Clue* clue : run) {
+    auto observation = clue->observation;
+    if (has_dump && clue->format->role == Role::kCompanion) {
+      name_compilers(observation, named);
+      observation.threads = {};  // Lest a list without Java stacks pass for the latest dump.
+    }
+    const auto earlier = latest.find(clue->format);
+    if (earlier != latest.end() && clue->format->absorb != nullptr &&
+        clue->format->absorb(series.observations[earlier->second], observation)) {
+      continue;
+    }
+    latest[clue->format] = series.observations.size();
+    series.observations.push_back(std::move(observation));
+  }
+  return series;
+}
+
+}  // namespace
+
+void Joiner::add(const Place& place, Section section) {
+  auto& kind = kinds_[section.format->kind];
+  for (std::size_t turn = 0; auto& sighting : section.reading.sightings) {
+    kind.unweighed += weight_of(sighting.observation);
+    kind.clues.push_back({std::move(sighting), section.format, place, inputs_.size(), turn++});
+    mark_threads(kind.clues.back());
+  }
+  const auto name = section.reading.kind.empty() ? section.format->kind : section.reading.kind;
+  auto& input = inputs_.emplace_back(
+      Input{place.path, std::string(name), std::move(section.reading.facts), std::move(section.reading.problem)});
+  // What a log's parser sums up is small, and thinning would lose it.
+  const bool is_moment = section.format->role != Role::kAlone;
+  const auto most = is_moment ? 2 * kMostMoments : std::numeric_limits<std::size_t>::max();
+  if (kind.clues.size() <= most && kind.unweighed < kMostEarlierFrames / 4) return;
+  kind.unweighed = 0;
+  if (thin(kind.clues, most) && input.problem.empty()) input.problem = kThinned;
+}
+
+Case Joiner::finish() && {
+  std::vector<Clue> clues;
+  for (auto& [name, kind] : kinds_) std::move(kind.clues.begin(), kind.clues.end(), std::back_inserter(clues));
+  std::map<std::string_view, std::size_t> first_input;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) first_input.emplace(inputs_[i].path, i);
+  std::stable_sort(clues.begin(), clues.end(), [&](const Clue& a, const Clue& b) {
+    return std::pair(first_input[a.place.path], a.line) < std::pair(first_input[b.place.path], b.line);
+  });
+  merge_companions(clues);
+  auto runs = sort_into_runs(clues);
+  for (auto& run : runs) put_in_order(run);
+  put_in_order(runs);
+
+  Case joined;
+  const bool has_dump = std::any_of(clues.begin(), clues.end(), [](const Clue& clue) { return clue.is_dump(); });
+  for (const auto& run : runs) {
+    joined.runs.push_back(series_of(run));
+    if (!has_dump || std::any_of(run.begin(), run.end(), [](const Clue* clue) { return clue->is_dump(); })) continue;
+    for (const Clue* clue : run) {
+      auto& problem = inputs_[clue->input].problem;
+      if (!problem.empty() || clue->format->role != Role::kCompanion) continue;
+      problem = "its ids match no thread dump: it is of another JVM, or was taken outside the JVM's container";
+    }
+  }
+  joined.inputs = std::move(inputs_);
+  return joined;
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "formats/join/clue.hpp"
+#include "formats/text/lines.hpp"
+
+namespace hotscope::formats {
+
+/// Puts what the files show together: moments into runs, and runs of different JVMs apart.
+class Joiner {
+ public:
+  void add(const Place& place, Section section);
+  void add(Input unread) { inputs_.push_back(std::move(unread)); }
+  Case finish() &&;
+
+ private:
+  struct Kind {
+    std::vector<Clue> clues;
+    std::size_t unweighed = 0;
+  };
+
+  std::vector<Input> inputs_;
+  std::map<std::string_view, Kind> kinds_;
+};
+
+}  // namespace hotscope::formats

@@ -1,0 +1,36 @@
+#include "formats/moments.hpp"
+
+#include "model/profile.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope::formats {
+
+std::size_t weight_of(const Observation& observation) {
+  std::size_t weight = 0;
+  if (observation.threads) {
+    for (const auto& thread : observation.threads->threads) {
+      weight += sizeof(Thread) / sizeof(Frame) + thread.frames.size() + thread.locks.size();
+    }
+  }
+  if (observation.profile) {
+    for (const auto& stack : observation.profile->stacks) weight += 1 + stack.frames.size();
+  }
+  return weight;
+}
+
+void Moments::add(Sighting sighting) {
+  ++count_;
+  unweighed_ += weight_of(sighting.observation);
+  kept_.push_back(std::move(sighting));
+  if (kept_.size() <= kMostMoments && unweighed_ < kMostEarlierFrames / 4) return;
+  unweighed_ = 0;
+  thinned_ = thin(kept_, kMostMoments) || thinned_;
+}
+
+Reading Moments::finish(Facts facts, std::string problem) {
+  if (count_ == 0) return {.problem = std::move(problem)};
+  if (problem.empty() && thinned_) problem = kThinned;
+  return {.facts = std::move(facts), .problem = std::move(problem), .sightings = std::move(kept_)};
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,167 @@
+// jcmd Thread.dump_to_file -format=json, from JDK 21.
+#include <unordered_map>
+
+#include "formats/dumps/java_frames.hpp"
+#include "formats/dumps/thread_lines.hpp"
+#include "formats/dumps/thread_list.hpp"
+#include "formats/text/json_events.hpp"
+#include "formats/text/scanner.hpp"
+
+namespace hotscope::formats::parsers {
+namespace {
+
+constexpr std::string_view kRoot = "\"threadDump\"";
+
+class Document final : public JsonEvents {
+ public:
+  explicit Document(JavaFrames& frames) : frames_(&frames) {}
+
+  void begin_object(std::string_view key) override {
+    if (key == "threads") list.add({});
+    in_thread_ = in_thread_ || key == "threads";
+    if (key == "monitorsOwned") depth_.reset();
+    in_blocker_ = key == "parkBlocker";
+  }
+
+  void end_object(std::string_view key) override { in_thread_ = in_thread_ && key != "threads"; }
+
+  void value(std::string_view key, std::string& text) override {
+    if (in_thread_) return read_thread(key, text, *list.last());
+    if (key == "time") sighting.observation.taken_at = parse_time(text);
+    if (key == "runtimeVersion") sighting.jvm.set_build(text);
+    if (const auto pid = parse_number<std::int32_t>(text); pid && key == "processId") sighting.jvm.pid = Pid{*pid};
+  }
+
+  Sighting sighting;
+  ThreadList list;
+  std::vector<std::pair<std::int64_t, std::int64_t>> mounts;  // The carrier's id and the virtual thread's.
+
+ private:
+  void read_thread(std::string_view key, const std::string& text, Thread& thread) {
+    if (key == "stack") {
+      if (const Frame* frame = frames_->parse(text)) list.add_frame(*frame);
+      if (text.starts_with("java.base/java.lang.VirtualThread.run(")) thread.role = ThreadRole::kVirtual;
+      return;
+    }
+    if (key == "name") thread.name = text;
+    if (key == "tid") thread.java_id = Scanner(text).integer();
+    if (key == "state") read_state(text, thread);
+    if (key == "virtual" && text == "true") thread.role = ThreadRole::kVirtual;
+    if (key == "depth") depth_ = Scanner(text).small_integer();
+    if (key == "blockedOn") add_lock(text, LockRelation::kEntering, 0, thread);
+    if (key == "waitingOn") add_lock(text, LockRelation::kWaitingOn, 0, thread);
+    if (key == "object" && in_blocker_) add_lock(text, LockRelation::kParkedOn, 0, thread);
+    if (key == "locks") add_lock(text, LockRelation::kHeld, depth_, thread);
+    if (const auto carrier = key == "carrier" && thread.java_id ? Scanner(text).integer() : std::nullopt) {
+      mounts.emplace_back(*carrier, *thread.java_id);
+    }
+  }
+
+  static void add_lock(std::string_view text, LockRelation relation, std::optional<std::int32_t> frame,
+                       Thread& thread) {
+    auto lock = parse_lock(text, relation);
+    if (!lock) return;
+    lock->frame = frame;
+    thread.locks.push_back(std::move(*lock));
+  }
+
+  JavaFrames* frames_;
+  std::optional<std::int32_t> depth_;
+  bool in_thread_ = false;
+  bool in_blocker_ = false;
+};
+
+void mount(const Document& document, Threads& list) {
+  std::unordered_map<std::int64_t, Thread*> by_id;
+  for (auto& thread : list.threads) {
+    if (thread.java_id) by_id.emplace(*thread.java_id, &thread);
+    for (auto& lock : thread.locks) {
+      if (lock.frame >= std::ssize(thread.frames)) lock.frame.reset();
+    }
+  }
+  for (const auto& [carrier, mounted] : document.mounts) {
+    if (!by_id.contains(carrier) || !by_id.contains(mounted)) continue;
+    by_id[carrier]->mounted_id = mounted;
+    by_id[carrier]->mounted_name = by_id[mounted]->name;
+  }
+}
+
+class Parser final : public LineParser {
+ public:
+  bool take(const Line& line) override {
+    auto text = line.text;
+    if (depth_ == 0) {
+      const auto head = text.substr(0, 2 * kRoot.size());
+      if ((text.front() != '"' && text.front() != '{') || !contains(head, kRoot)) return false;
+      text = after(after(text, kRoot), ":");
+      if (!trim(text).starts_with('{')) return false;
+      line_ = line.number;
+    } else if (!contains("\"{}[],", text.substr(0, 1))) {
+      return false;
+    }
+    follow_depth(text);
+    if (json_.size() < kLargestJson) json_.append(text).append("\n");
+    if (depth_ == 0) close();
+    return true;
+  }
+
+  Reading finish() override {
+    if (!json_.empty()) close();
+    facts_["dumps"] = moments_.count();
+    return moments_.finish(std::move(facts_), std::move(problem_));
+  }
+
+ private:
+  /// The document ends where its braces balance, and other lines may follow it.
+  void follow_depth(std::string_view text) {
+    bool in_string = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (text[i] == '\\') {
+        ++i;
+      } else if (text[i] == '"') {
+        in_string = !in_string;
+      } else if (!in_string && text[i] == '{') {
+        ++depth_;
+      } else if (!in_string && text[i] == '}' && --depth_ == 0) {
+        return;
+      }
+    }
+  }
+
+  void close() {
+    Document document(frames_);
+    const auto status = read_json(json_, document);
+    if (!status) problem_ = status.error().message;
+    if (!status && json_.size() >= kLargestJson) {
+      problem_ = fmt::format("only the first {} of a JSON dump were read", ByteCount{kLargestJson});
+    }
+    json_ = {};
+    if (document.list.count() == 0) return;
+    facts_.try_emplace("threads", document.list.count());
+    auto threads = document.list.take(problem_);
+    mount(document, threads);
+    if (threads.partial.empty()) threads.partial = unowned_locks(threads);
+    document.sighting.observation.threads = std::move(threads);
+    document.sighting.line = line_;
+    moments_.add(std::move(document.sighting));
+  }
+
+  JavaFrames frames_;
+  std::string json_;
+  std::int64_t depth_ = 0;
+  std::uint64_t line_ = 0;
+  Moments moments_;
+  Facts facts_;
+  std::string problem_;
+};
+
+}  // namespace
+
+extern const Format threaddump_json{
+    .kind = "threaddump_json",
+    .rank = 20,
+    .line_parser = make_parser<Parser>,
+    .role = Role::kThreadDump,
+};
+
+}  // namespace hotscope::formats::parsers

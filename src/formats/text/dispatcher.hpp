@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "formats/format.hpp"
+
+namespace hotscope::formats {
+
+/// Hands the lines of one writer to a parser of each format.
+class Dispatcher {
+ public:
+  /// `formats` come by rank.
+  explicit Dispatcher(std::span<const Format* const> formats);
+
+  void dispatch(std::string_view text, std::string_view stamp);
+  [[nodiscard]] bool took_any() const { return last_ != nullptr; }
+  /// One for each format.
+  std::vector<Reading> finish();
+
+ private:
+  bool offer(std::string_view text, std::string_view stamp);
+  void offer_in_pieces(std::string_view text, std::string_view stamp);
+
+  std::vector<std::unique_ptr<LineParser>> parsers_;
+  LineParser* last_ = nullptr;
+  std::string line_starts_;
+  std::size_t to_search_;
+  std::uint64_t number_ = 0;
+  bool after_gap_ = false;
+};
+
+}  // namespace hotscope::formats

@@ -1,0 +1,146 @@
+#include "formats/text/log_prefix.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "formats/text/json_events.hpp"
+#include "formats/text/scanner.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+// As in `docker compose logs -t` of a mail: a quote mark, a service's name, a time.
+constexpr int kMostPrefixes = 4;
+constexpr std::size_t kLongestName = 80;
+
+/// A prefix ends in one blank. Those after it may be part of a line that was split.
+std::string_view after_word(std::string_view line, std::string_view word) {
+  return line.substr(std::min(static_cast<std::size_t>(word.data() - line.data()) + word.size() + 1, line.size()));
+}
+
+/// "host java[42]: ", which follows the time in syslog and journald.
+bool remove_process(std::string_view rest, Unwrapped& line) {
+  Scanner in(rest);
+  const auto host = in.word();
+  const auto process = in.word();
+  const bool has_pid = process.size() > 4 && process.ends_with("]:") && is_digit(process[process.size() - 3]);
+  if (!process.ends_with(':') || !(has_pid || line.stamp.empty() || process == "java:")) return false;
+  if (host.starts_with('[') || process.starts_with('[')) return false;  // The decorators of a unified log.
+  line.writer = {host.data(), process.data() + process.size() - 1};
+  line.text = after_word(rest, process);
+  while (line.text.starts_with("#011")) line.text.remove_prefix(4);  // rsyslog's tab.
+  return true;
+}
+
+/// "Jan  2 10:15:00 host java[42]: " and "Sat 2027-01-02 10:15:00 UTC host java[42]: "
+bool remove_syslog(Unwrapped& line) {
+  const auto text = line.text;
+  if (text.size() < 20 || text[3] != ' ') return false;
+  if (text[9] == ':' && text[12] == ':' && is_digit(text[5])) {
+    Scanner in(text.substr(7));
+    in.word();
+    return remove_process(in.rest(), line);
+  }
+  Scanner in(text.substr(4));
+  return in.time() && !in.word().empty() && remove_process(in.rest(), line);
+}
+
+/// "[pod/shop-0/app] " and "[ 1234.567890] host java[42]: "
+bool remove_bracketed(Unwrapped& line) {
+  if (line.text.starts_with("[pod/")) {
+    const auto word = Scanner(line.text).word();
+    line.writer = before(word.substr(1), "]");
+    line.text = after_word(line.text, word);
+    return true;
+  }
+  Scanner in(line.text.substr(1));
+  return in.decimal() && in.accept("] ") && remove_process(in.rest(), line);
+}
+
+/// "shop-1  | " and "INFO   | jvm 1    | 2027/01/02 10:15:00 | "
+bool remove_columns(Unwrapped& line) {
+  const auto bar = line.text.substr(0, kLongestName).find('|');
+  if (bar == std::string_view::npos || line.text[bar - 1] != ' ') return false;
+  const auto name = trim(line.text.substr(0, bar));
+  if (contains(name, " ") || contains(name, ":")) return false;
+  auto rest = line.text.substr(bar + 1);
+  if (rest.starts_with(" jvm ") || rest.starts_with(" wrapper ")) {
+    line.writer = trim(take_until(rest, '|'));
+    take_until(rest, '|');
+  } else {
+    line.writer = name;
+  }
+  line.text = rest.substr(rest.starts_with(' ') ? 1 : 0);
+  return true;
+}
+
+struct JsonRecord final : JsonEvents {
+  void value(std::string_view key, std::string& text) override {
+    if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message.swap(text);
+    if (key == "time" || key == "timestamp" || key == "@timestamp") stamp.swap(text);
+    has_message = has_message || key == "log" || !message.empty();
+    of_docker = of_docker || key == "stream";
+  }
+
+  std::string message;
+  std::string stamp;
+  bool has_message = false;
+  bool of_docker = false;
+};
+
+}  // namespace
+
+Unwrapped PrefixRemover::operator()(std::string_view line) {
+  Unwrapped unwrapped{.text = line};
+  for (int removed = 0; removed < kMostPrefixes && remove_one(unwrapped);) ++removed;
+  last_was_stamped_ = !unwrapped.stamp.empty();
+  return unwrapped;
+}
+
+bool PrefixRemover::remove_one(Unwrapped& line) {
+  if (line.text.empty() || line.partial) return false;
+  const char first = line.text.front();
+  if (is_digit(first)) return line.stamp.empty() && remove_stamp(line);
+  if (is_letter(first)) return line.writer.empty() && (remove_syslog(line) || remove_columns(line));
+  if (first == '[') return line.writer.empty() && remove_bracketed(line);
+  if (first == '{') return !line.escaped && unwrap_json(line);
+  if (first != '>') return false;
+  line.text.remove_prefix(std::min(line.text.find_first_not_of("> "), line.text.size()));
+  return true;
+}
+
+bool PrefixRemover::remove_stamp(Unwrapped& line) const {
+  const auto size = Scanner::time_length(line.text);
+  if (size == 0) return false;
+  const auto stamp = line.text.substr(0, size);
+  auto rest = line.text.substr(size);
+  // A time on its own is a blank line among stamped ones, and otherwise the head of a thread dump.
+  if (trim(rest).empty() ? !last_was_stamped_ || stamp[10] != 'T' : !is_blank(rest.front())) return false;
+  line.stamp = stamp;
+  line.text = rest = rest.substr(rest.empty() ? 0 : 1);
+  if ((rest.starts_with("stdout ") || rest.starts_with("stderr ")) && rest.size() > 7) {
+    line.partial = rest[7] == 'P';
+    line.text = after_word(rest, rest.substr(0, 8));
+  } else if (!rest.empty() && !is_blank(rest.front())) {
+    remove_process(rest, line);
+  }
+  return true;
+}
+
+bool PrefixRemover::unwrap_json(Unwrapped& line) {
+  if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "\"threadDump\"")) return false;
+  JsonRecord record;
+  if (!read_json(line.text, record) || !record.has_message) return false;
+  message_.swap(record.message);
+  stamp_.swap(record.stamp);
+  line.escaped = true;
+  // Docker ends each line's last record with its line break. Shippers that drop it are told by the record's size.
+  constexpr std::size_t kDockerRecord = 16 << 10;
+  line.partial = record.of_docker && !message_.ends_with('\n') && message_.size() >= kDockerRecord;
+  if (message_.ends_with('\n')) message_.pop_back();
+  line.text = message_;
+  if (!stamp_.empty()) line.stamp = stamp_;
+  return true;
+}
+
+}  // namespace hotscope::formats

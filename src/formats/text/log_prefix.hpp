@@ -1,0 +1,33 @@
+// What log collectors put around the lines that a program wrote.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hotscope::formats {
+
+struct Unwrapped {
+  std::string_view text;
+  std::string_view stamp;
+  std::string_view writer;  // The process or container that the prefix names.
+  bool partial = false;     // The line goes on in the next record.
+  bool escaped = false;     // The text was decoded, and may hold any character.
+};
+
+/// Removes journald's, syslog's, CRI's, Docker's, Compose's, kubectl's and the Java Service Wrapper's prefixes, and a
+/// mail's quote marks. The views last until the next call.
+class PrefixRemover {
+ public:
+  Unwrapped operator()(std::string_view line);
+
+ private:
+  bool remove_one(Unwrapped& line);
+  bool remove_stamp(Unwrapped& line) const;
+  bool unwrap_json(Unwrapped& line);
+
+  bool last_was_stamped_ = false;
+  std::string message_;
+  std::string stamp_;
+};
+
+}  // namespace hotscope::formats
