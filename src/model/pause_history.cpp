@@ -5,40 +5,39 @@
 namespace hotscope {
 namespace {
 
-// The VM notes a safepoint's start on two clocks, microseconds apart unless it loses the CPU between them.
-constexpr Millis kSameStart = 20_ms;
+/// Two looks may time one pause a little differently, or only one of them name it. But no two pauses overlap.
+bool same_pause(const Pause& a, const Pause& b) {
+  if (!a.started || !b.started) return false;
+  if (a.operation != b.operation && !a.operation.empty() && !b.operation.empty()) return false;
+  return a.started == b.started || (*a.started < *b.started + b.total && *b.started <= *a.started + a.total);
+}
 
-/// Whether `later`, from a later look, is `earlier` again.
-bool same_pause(const Pause& earlier, bool was_in_progress, const Pause& later) {
-  if (earlier.operation != later.operation || !earlier.started || !later.started) return false;
-  if (!was_in_progress) return earlier.started == later.started;
-  return *later.started - *earlier.started < kSameStart &&
-         *later.started + later.total >= *earlier.started + earlier.total;
+void update(Pause& known, Pause later) {
+  if (later.operation.empty()) later.operation = known.operation;
+  if (later.requester.empty()) later.requester = known.requester;
+  // A pause that was seen while it waited for threads had not reached its safepoint yet.
+  if (!later.sync && known.sync < known.total) later.sync = known.sync;
+  known = std::move(later);
 }
 
 std::vector<Pause> join_pauses(const std::vector<Seen<Safepoints>>& seen) {
   std::vector<Pause> pauses;
   std::size_t from = 0;  // Only a pause that the previous look showed can come again.
-  std::optional<std::size_t> unfinished;
   for (const auto& safepoints : seen) {
     const auto known = pauses.size();
     auto oldest = known;
     const auto add = [&](const Pause& pause) {
       auto at = from;
-      while (at < known && !same_pause(pauses[at], at == unfinished, pause)) ++at;
+      while (at < known && !same_pause(pauses[at], pause)) ++at;
+      oldest = std::min(oldest, at);
       if (at == known) {
         pauses.push_back(pause);
-        return pauses.size() - 1;
+      } else {
+        update(pauses[at], pause);
       }
-      auto earlier = std::exchange(pauses[at], pause);
-      if (pause.requester.empty()) pauses[at].requester = std::move(earlier.requester);
-      if (!pause.sync) pauses[at].sync = earlier.sync;
-      if (at == unfinished) unfinished.reset();
-      oldest = std::min(oldest, at);
-      return at;
     };
-    for (const auto& pause : safepoints->recent) add(pause);
-    unfinished = safepoints->in_progress ? std::optional(add(*safepoints->in_progress)) : std::nullopt;
+    std::for_each(safepoints->recent.begin(), safepoints->recent.end(), add);
+    if (safepoints->in_progress) add(*safepoints->in_progress);
     from = oldest;
   }
   return pauses;

@@ -13,12 +13,6 @@ Count count_in(const std::vector<TrapCount>& traps, const TrapCount& kind) {
   return found == traps.end() ? Count{} : found->count;
 }
 
-/// The VM's counters wrap. They also step back a little when two threads count at once, which is no growth.
-Count growth(Count earlier, Count later) {
-  const auto step = (later - earlier).value & (kTrapCounterRange - 1);
-  return {later < earlier && step > kTrapCounterRange / 4 * 3 ? 0 : step};
-}
-
 template <class T>
 Result<T> latest_of(const Series& run, Part<T> Deopts::* member, std::string_view what) {
   const auto seen = TRY(run.all(&Observation::deopts));
@@ -34,6 +28,11 @@ Result<T> latest_of(const Series& run, Part<T> Deopts::* member, std::string_vie
 
 }  // namespace
 
+Count traps_between(Count earlier, Count later) {
+  const auto step = (later - earlier).value & (kTrapCounterRange - 1);
+  return {later < earlier && step > kTrapCounterRange / 4 * 3 ? 0 : step};
+}
+
 Result<TrapRates> trap_rates(const Series& run) {
   const auto latest = TRY(latest_of(run, &Deopts::traps, "trap counts"));
   auto seen = TRY(run.all(&Observation::deopts));
@@ -48,7 +47,7 @@ Result<TrapRates> trap_rates(const Series& run) {
     if (!result.window) continue;
     Count counted = is_log ? kind.count : Count{};
     for (std::size_t i = 1; !is_log && i < seen.size(); ++i) {
-      counted += growth(count_in(*seen[i - 1]->traps, kind), count_in(*seen[i]->traps, kind));
+      counted += traps_between(count_in(*seen[i - 1]->traps, kind), count_in(*seen[i]->traps, kind));
     }
     entry.in_window = counted;
     entry.traps = rate(counted.value, *result.window);

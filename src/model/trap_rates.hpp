@@ -24,6 +24,9 @@ struct TrapRates {
   std::vector<TrapRate> rates;  // Fastest first, then by count.
 };
 
+/// What one of the VM's counters gained. They wrap, and step back a little when two threads count at once.
+Count traps_between(Count earlier, Count later);
+
 Result<TrapRates> trap_rates(const Series& run);
 
 /// The sites of the latest observation that names any, most traps first.
