@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/units.hpp"
-#include "model/part.hpp"
+#include "model/reflect.hpp"
 
 namespace hotscope {
 

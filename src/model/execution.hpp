@@ -9,6 +9,7 @@
 #include "model/frame.hpp"
 #include "model/method.hpp"
 #include "model/part.hpp"
+#include "model/reflect.hpp"
 
 namespace hotscope {
 

@@ -8,6 +8,7 @@
 
 #include "base/units.hpp"
 #include "model/part.hpp"
+#include "model/reflect.hpp"
 
 namespace hotscope {
 
