@@ -34,15 +34,18 @@ struct FailedAllocation {
 struct MemoryAtCrash {
   std::optional<ByteCount> physical;
   std::optional<ByteCount> physical_free;
+  std::optional<ByteCount> available;  // With the caches that the kernel could drop.
   std::optional<ByteCount> swap_free;
   std::optional<ByteCount> address_space;
   std::optional<ByteCount> address_space_limit;
+  std::optional<ByteCount> data_limit;
+  std::optional<ByteCount> heap_limit;
   std::optional<ByteCount> committed;  // By all processes, and what the kernel allows under strict overcommit.
   std::optional<ByteCount> commit_limit;
   std::optional<Count> mappings;
   std::optional<Count> mapping_limit;
-  HOTSCOPE_FIELDS(physical, physical_free, swap_free, address_space, address_space_limit, committed, commit_limit,
-                  mappings, mapping_limit)
+  HOTSCOPE_FIELDS(physical, physical_free, available, swap_free, address_space, address_space_limit, data_limit,
+                  heap_limit, committed, commit_limit, mappings, mapping_limit)
 };
 
 struct Crash {

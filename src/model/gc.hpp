@@ -50,7 +50,8 @@ struct GcCounter {
   Count count;
   Millis time;  // With the collection in progress, so far.
   std::optional<Collection> last;
-  HOTSCOPE_FIELDS(name, concurrent, full, count, time, last)
+  std::optional<Millis> running_since;  // In uptime, if one is in progress.
+  HOTSCOPE_FIELDS(name, concurrent, full, count, time, last, running_since)
 };
 
 struct Gc {

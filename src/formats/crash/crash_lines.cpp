@@ -1,0 +1,207 @@
+#include "formats/crash/crash_lines.hpp"
+
+#include <algorithm>
+
+#include "formats/text/compile_task.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+constexpr std::size_t kLongestText = 400;
+
+/// "Arena::grow(unsigned long) [clone .part.1]+0x1f1" as "Arena::grow".
+std::string_view function_name(std::string_view symbol) {
+  symbol = before(symbol, "+0x");
+  const auto call = symbol.find("operator()");
+  return trim(before(symbol.substr(0, symbol.find('(', call == std::string_view::npos ? 0 : call + 10)), " [clone"));
+}
+
+std::optional<Frame> native_frame(Scanner in) {
+  if (in.rest().starts_with("0x")) return Frame{.name = std::string(in.word()), .kind = FrameKind::kNative};
+  if (!in.accept("[") || !contains(in.rest(), "]")) return std::nullopt;
+  const auto place = before(in.rest(), "]");
+  const auto function = function_name(after(in.rest(), "]"));
+  return Frame{.name = std::string(function.empty() ? place : function),
+               .kind = FrameKind::kNative,
+               .module = std::string(before(place, "+0x"))};
+}
+
+std::optional<Frame> java_frame(Scanner in, FrameKind kind) {
+  // Compiled code starts with its compile's id and compiler.
+  auto word = in.word();
+  while (!word.empty() && !contains(word, "(")) word = in.word();
+  const auto name = before(word, "(");
+  const auto dot = name.rfind('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  const auto tail = word.substr(name.size());
+  const auto plus = kind == FrameKind::kInterpreted ? tail.rfind('+') : std::string_view::npos;
+  Frame frame{.name = make_method_id(name.substr(0, dot), name.substr(dot + 1)).name,
+              .kind = kind,
+              .signature = std::string(tail.substr(0, plus))};
+  if (plus != std::string_view::npos) frame.bci = parse_number<std::int32_t>(tail.substr(plus + 1));
+  if (const auto module = in.word(); !module.empty() && is_letter(module.front())) frame.module = std::string(module);
+  return frame;
+}
+
+ThreadRole role_of(std::string_view type, std::string_view name) {
+  if (contains(name, "CompilerThread")) return ThreadRole::kCompiler;
+  if (type == "JavaThread") return ThreadRole::kJava;
+  if (type == "VMThread") return ThreadRole::kVm;
+  const bool collects = contains(type, "GC") || (type == "WorkerThread" && !name.starts_with("Safepoint"));
+  return collects ? ThreadRole::kGc : ThreadRole::kOther;
+}
+
+void read_process_ids(std::string_view text, Jvm& jvm) {
+  Scanner in(text);
+  if (const auto pid = in.skip_past(", pid=") ? in.small_integer() : std::nullopt) jvm.pid = Pid{*pid};
+}
+
+FailedAllocation parse_allocation(Scanner in) {
+  FailedAllocation allocation{.call = std::string(before(in.rest(), ")"))};
+  if (!in.skip_past("failed to ")) return allocation;
+  in.word();  // "allocate", "map", "protect"
+  if (const auto size = in.integer()) allocation.size = ByteCount{*size};
+  in.accept("bytes");
+  if (!in.accept("for") && in.accept(".")) in.accept("Error detail:");
+  auto purpose = in.rest();
+  if (purpose.ends_with('.')) purpose.remove_suffix(1);
+  allocation.purpose = purpose;
+  return allocation;
+}
+
+bool read_failed_check(std::string_view text, Crash& crash) {
+  constexpr std::string_view kJavaMemory = "fatal error: OutOfMemory encountered: ";
+  if (text.starts_with(kJavaMemory)) {
+    crash.kind = CrashKind::kJavaMemory;
+    crash.message = text.substr(kJavaMemory.size());
+  } else if (text.starts_with("fatal error: Saw ")) {
+    crash.message = before(text, ", aborting");  // -XX:AbortVMOnException: the exception's class alone.
+  } else if (text.starts_with("fatal error") || text.starts_with("guarantee(") || text.starts_with("assert(") ||
+             text.starts_with("Error: ")) {
+    crash.message = text;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Frame> parse_crash_frame(std::string_view text) {
+  if (text.size() < 4 || !is_blank(text[1])) return std::nullopt;
+  Scanner in(text.substr(2, 4 * kLongestText));
+  switch (text.front()) {
+    case 'V':
+    case 'C':
+      return native_frame(in);
+    case 'j':
+      return java_frame(in, FrameKind::kInterpreted);
+    case 'J':
+    case 'A':
+      return java_frame(in, FrameKind::kCompiled);
+    case 'v':
+      if (!in.accept("~")) return std::nullopt;
+      return Frame{.name = std::string(before(in.rest(), " 0x")), .kind = FrameKind::kStub};
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Thread> parse_crash_thread(std::string_view text) {
+  Scanner in(text);
+  const auto address = in.rest().starts_with("0x") ? in.hex() : std::nullopt;
+  in.accept("):");
+  in.accept("(exited)");
+  const auto type = in.word();
+  if (!address || !type.ends_with("Thread")) return std::nullopt;
+  const auto rest = in.rest();
+  const auto close = rest.starts_with('"') ? rest.rfind('"') : 0;
+  const auto name = close == 0 ? type : rest.substr(1, std::min(close - 1, kLongestText));
+  const auto details = rest.substr(close);
+  Thread thread{.name = std::string(name == "VMThread" ? "VM Thread" : name),
+                .role = role_of(type, name),
+                .address = Address{*address},
+                .vm_state = std::string(before(after(details, "[_thread_"), ",").substr(0, 30))};
+  if (type == "JavaThread") thread.daemon = contains(details, " daemon ");
+  if (const auto tid = Scanner(after(details, "id=")).small_integer()) thread.tid = Tid{*tid};
+  return thread;
+}
+
+std::optional<CompileTask> parse_crash_task(std::string_view text) {
+  text = text.substr(0, 4 * kLongestText);
+  Scanner in(text);
+  if (in.skip_past("CompilerThread")) {
+    // Its number, which on some JDKs runs into the uptime.
+    in.word();
+    auto ahead = in;
+    if (ahead.integer() && parse_compile_task(ahead.rest()) && ahead.rest().front() != '-') {
+      // Without a tier, the id would pass for the uptime and the tier for the id.
+      const auto task = parse_compile_task(ahead.rest());
+      if (task->tier || task->id > 4) return task;
+    }
+    return parse_compile_task(in.rest());
+  }
+  const auto compiler = before(text, ":");
+  auto task = in.skip_past(":") && in.integer() ? parse_compile_task(in.rest()) : std::nullopt;
+  if (task && !task->tier && compiler == "C2") task->tier = 4;
+  return task;
+}
+
+std::optional<Millis> parse_crash_time(std::string_view text) {
+  constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  Scanner in(text);
+  in.word();
+  const auto month = kMonths.find(in.word());
+  const auto day = in.integer();
+  const auto clock = in.word();
+  const auto year = in.integer();
+  const auto zone = in.word();
+  if (month == std::string_view::npos || !day || !year || (zone != "UTC" && zone != "GMT")) return std::nullopt;
+  return parse_time(fmt::format("{}-{:02}-{:02} {}", *year, month / 3 + 1, *day, clock));
+}
+
+bool read_crash_heading(std::string_view text, Crash& crash, Jvm& jvm) {
+  text = text.substr(0, kLongestText);
+  Scanner in(text);
+  if (contains(text, ") at pc=") && contains(text, ", pid=")) {
+    crash.signal = in.word();
+    read_process_ids(text, jvm);
+  } else if (const bool memory = in.accept("Out of Memory Error ("); memory || in.accept("Internal Error (")) {
+    crash.kind = memory ? CrashKind::kNativeMemory : CrashKind::kInternalError;
+    crash.location = base_name(before(in.rest(), ")"));
+    read_process_ids(text, jvm);
+  } else if (in.accept("Native memory allocation (")) {
+    crash.allocation = parse_allocation(in);
+  } else if (text.starts_with("Cannot create ")) {
+    crash.message = text;
+  } else if (in.accept("JRE version:")) {
+    const auto build = before(after(text, "(build "), ")");
+    if (parse_jdk_version(build)) jvm.set_build(build);
+  } else if (in.accept("Java VM:")) {
+    const auto release = Scanner(before(text.substr(text.rfind('(') + 1), ",")).word();
+    if (parse_jdk_version(release)) jvm.set_build(release);
+  } else if (auto frame = parse_crash_frame(text)) {
+    crash.problem_frame = std::move(frame);
+  } else if (text.starts_with("Compiler replay data is saved")) {
+    crash.thread.role = ThreadRole::kCompiler;
+  } else {
+    return crash.kind == CrashKind::kInternalError && crash.message.empty() && read_failed_check(text, crash);
+  }
+  return true;
+}
+
+void read_signal_info(std::string_view text, Crash& crash) {
+  crash.signal_code = before(after(after(text, "si_code"), "("), ")").substr(0, 30);
+  for (const std::string_view label : {"si_addr: ", "si_addr=", " address "}) {
+    Scanner in(text);
+    if (const auto address = in.skip_past(label) ? in.hex() : std::nullopt) crash.fault_address = Address{*address};
+  }
+  for (const std::string_view label : {"si_pid: ", "sent from pid: "}) {
+    Scanner in(text);
+    if (const auto pid = in.skip_past(label) ? in.small_integer() : std::nullopt) crash.sender = Pid{*pid};
+  }
+  // The kernel puts the sender where a fault's address would be.
+  if (crash.signal_code == "SI_USER" || crash.signal_code == "SI_TKILL") crash.fault_address.reset();
+}
+
+}  // namespace hotscope::formats

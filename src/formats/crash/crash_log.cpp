@@ -1,0 +1,241 @@
+#include "formats/crash/crash_log.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "formats/crash/crash_lines.hpp"
+#include "formats/logs/arguments.hpp"
+#include "formats/logs/code_cache_lines.hpp"
+#include "formats/logs/embedded.hpp"
+#include "model/event_texts.hpp"
+
+namespace hotscope::formats {
+namespace {
+
+constexpr std::size_t kMostFrames = 500;
+constexpr std::size_t kMostThreads = 50'000;
+constexpr std::size_t kMostTasks = 256;
+constexpr std::size_t kMostTrackingText = 64 << 10;
+
+std::optional<TrackedMemory> read_tracking(std::string_view text) {
+  for (const auto& sighting : read_embedded("nmt", text).sightings) {
+    const auto& seen = sighting.observation;
+    if (seen.memory && seen.memory->tracked) return *seen.memory->tracked;
+  }
+  return std::nullopt;
+}
+
+void add_events(Events events, Observation& seen) {
+  auto [finished, open] = pauses_in(events.events);
+  if (open && seen.uptime > open->started) open->total = *seen.uptime - *open->started;
+  if (open || !finished.empty()) seen.safepoints = Safepoints{.in_progress = open, .recent = std::move(finished)};
+  std::vector<TrapSite> sites;
+  for (auto& trap : traps_in(events.events)) sites.push_back(std::move(trap.site));
+  if (!sites.empty()) {
+    seen.deopts =
+        Deopts{.traps = Part<std::vector<TrapCount>>::missing("a fatal error log holds only the last few traps"),
+               .sites = std::move(sites)};
+  }
+  seen.events = std::move(events);
+}
+
+bool is_mapping(std::string_view text) {
+  Scanner in(text);
+  return in.hex() && in.accept("-") && in.hex();
+}
+
+}  // namespace
+
+bool CrashLog::take_heading(std::string_view text) { return read_crash_heading(text, crash_, sighting_.jvm); }
+
+bool CrashLog::open_section(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, Section>, 20> kTitles{{
+      {"Current CompileTask:", Section::kTask},
+      {"Native frames:", Section::kNativeFrames},
+      {"Java frames:", Section::kJavaFrames},
+      {"Java Threads:", Section::kThreads},
+      {"Other Threads:", Section::kThreads},
+      {"Threads with active compile tasks:", Section::kActiveTasks},
+      {"Dynamic libraries:", Section::kMappings},
+      {"[Global flags]", Section::kFlags},
+      {"Native Memory Tracking:", Section::kTracking},
+      {"Environment Variables:", Section::kPrivate},
+      {"Register to memory mapping:", Section::kPrivate},
+      {"Stack slot to memory mapping:", Section::kPrivate},
+      {"JavaThread 0x", Section::kPrivate},  // The one that the collector was scanning, with its frames.
+      {"Signal Handlers:", Section::kOther},
+      {"VM state:", Section::kOther},
+      {"VM Arguments:", Section::kOther},
+      {"Logging:", Section::kOther},
+      {"Stack: [", Section::kOther},
+      {"siginfo:", Section::kOther},
+      {"VM_Operation (", Section::kOther},
+  }};
+  const auto* const title =
+      std::find_if(kTitles.begin(), kTitles.end(), [&](const auto& each) { return text.starts_with(each.first); });
+  if (rings_.open(text)) {
+    section_ = Section::kEvents;
+  } else if (title != kTitles.end() || text.starts_with("---") || text.starts_with("Current thread")) {
+    // The frames of a thread that was being scanned are not those of the one that failed.
+    const bool foreign = section_ == Section::kPrivate && text.starts_with("Java frames:");
+    if (!foreign) section_ = title == kTitles.end() ? Section::kOther : title->second;
+  } else {
+    return false;
+  }
+  lists_active_tasks_ |= section_ == Section::kActiveTasks;
+  crashed_ |= section_ == Section::kTask;
+  take(text);
+  return true;
+}
+
+void CrashLog::take(std::string_view text) {
+  switch (section_) {
+    case Section::kTask:
+      if (!crash_.task) crash_.task = parse_crash_task(text);
+      break;
+    case Section::kNativeFrames:
+    case Section::kJavaFrames:
+      take_frame(text);
+      break;
+    case Section::kThreads:
+      if (auto thread = parse_crash_thread(text.substr(text.starts_with("=>") ? 2 : 0));
+          thread && threads_.size() < kMostThreads) {
+        threads_.push_back(std::move(*thread));
+      }
+      break;
+    case Section::kActiveTasks:
+      if (auto task = parse_crash_task(text); task && active_tasks_.size() < kMostTasks) {
+        active_tasks_.emplace_back(text.substr(0, text.find(' ', text.find("CompilerThread"))), std::move(*task));
+      }
+      break;
+    case Section::kEvents:
+      rings_.take(text);
+      break;
+    case Section::kMappings:
+      if (is_mapping(text)) memory_.machine.mappings = memory_.machine.mappings.value_or(Count{}) + Count{1};
+      break;
+    case Section::kFlags:
+      take_flag(text);
+      break;
+    case Section::kTracking:
+      if (tracking_.size() < kMostTrackingText) tracking_.append(text).push_back('\n');
+      break;
+    case Section::kOther:
+      take_fact(text);
+      break;
+    case Section::kPrivate:
+      break;
+  }
+}
+
+void CrashLog::take_frame(std::string_view text) {
+  auto& frames = section_ == Section::kJavaFrames ? java_frames_ : crash_.thread.frames;
+  if (text.starts_with("...<more frames>")) crash_.thread.stack_ends = "the log shows no more";
+  if (auto frame = parse_crash_frame(text); frame && frames.size() < kMostFrames) frames.push_back(std::move(*frame));
+}
+
+/// "size_t MaxHeapSize = 33554432 {product} {command line}"
+void CrashLog::take_flag(std::string_view text) {
+  Scanner in(text);
+  const auto type = in.word();
+  std::string name(in.word());
+  if (!in.accept("=") || !text.ends_with('}')) return;
+  const auto value = trim(before(in.rest(), "{"));
+  const auto origin = flag_origin(before(text.substr(text.rfind('{') + 1), "}"));
+  const bool numeric = type == "bool" || type == "double" || type == "size_t" || contains(type, "int");
+  set_flag(flags_, numeric ? Flag{std::move(name), std::string(value.substr(0, 40)), origin}
+                           : text_flag(std::move(name), value, origin));
+}
+
+void CrashLog::take_fact(std::string_view text) {
+  auto& jvm = sighting_.jvm;
+  auto& seen = sighting_.observation;
+  Scanner in(text);
+  if (in.accept("Current thread")) {
+    crashed_ = has_current_thread_ = true;
+    if (auto thread = in.accept("(") ? parse_crash_thread(in.rest()) : std::nullopt) crash_.thread = std::move(*thread);
+  } else if (text.starts_with("siginfo:")) {
+    read_signal_info(text, crash_);
+  } else if (in.accept("VM_Operation (") && in.skip_past("): ")) {
+    crash_.vm_operation = before(in.rest(), ",").substr(0, 100);
+  } else if (in.accept("jvm_args:")) {
+    add_argument_flags(flags_, in.rest());
+  } else if (in.accept("java_command:")) {
+    if (!in.rest().starts_with('<')) jvm.main = main_of(in.rest());
+  } else if (text.starts_with("vm_info:")) {
+    if (const auto build = build_in(text)) jvm.set_build(*build);
+  } else if (text.starts_with("Time: ") || text.starts_with("elapsed time:")) {
+    if (in.accept("Time:")) seen.taken_at = parse_crash_time(in.rest());
+    if (const auto uptime = in.skip_past("elapsed time:") ? in.decimal() : std::nullopt)
+      seen.uptime = from_seconds(*uptime);
+  } else if (!read_code_cache_line(text, code_cache_)) {
+    memory_.take(text);
+  }
+}
+
+Compilers CrashLog::compilers(std::optional<Millis> uptime) {
+  const auto date = [&](CompileTask& task) {
+    const auto start = rings_.start_of_compile(task.id);
+    // Some JDKs give the uptime in whole seconds.
+    if (start && uptime && *uptime >= *start) task.age = *uptime - *start;
+  };
+  if (crash_.task) date(*crash_.task);
+  Compilers all;
+  for (const auto& thread : threads_) {
+    if (thread.role != ThreadRole::kCompiler || thread.address == crash_.thread.address) continue;
+    auto& compiler = all.threads.emplace_back(CompilerThread{.name = thread.name, .tid = thread.tid});
+    if (lists_active_tasks_) compiler.busy = false;
+    for (auto& [name, task] : active_tasks_) {
+      if (name != thread.name) continue;
+      date(task);
+      compiler.busy = true;
+      compiler.task = task;
+    }
+  }
+  if (crash_.task) {
+    all.threads.push_back({.name = crash_.thread.name,
+                           .tid = crash_.thread.tid,
+                           .busy = true,
+                           .task = *crash_.task,
+                           .frames = crash_.thread.frames});
+  }
+  return all;
+}
+
+Sighting CrashLog::finish() {
+  auto& seen = sighting_.observation;
+  auto& frames = crash_.thread.frames;
+  // The native walk often stops at the first frame of Java code.
+  if (std::none_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.is_java(); })) {
+    frames.insert(frames.end(), java_frames_.begin(), java_frames_.end());
+  }
+  if (auto all = compilers(seen.uptime); !all.threads.empty()) seen.compilers = std::move(all);
+  if (auto events = rings_.events(threads_); !events.events.empty()) add_events(std::move(events), seen);
+  if (!memory_.heap_limit && flags_.integer("MaxHeapSize"))
+    memory_.heap_limit = ByteCount{*flags_.integer("MaxHeapSize")};
+  if (auto gc = rings_.gc()) {
+    gc->collector = flags_.collector().value_or("");
+    gc->heap_limit = memory_.heap_limit;
+    seen.gc = std::move(*gc);
+  }
+  for (auto& thread : threads_) {
+    thread.stack_ends = "a fatal error log has only the failing thread's stack";
+    if (crashed_ && thread.address == crash_.thread.address) thread = crash_.thread;
+  }
+  if (!threads_.empty()) seen.threads = Threads{std::move(threads_)};
+  if (!flags_.flags.empty()) seen.flags = std::move(flags_);
+  if (!code_cache_.segments.empty()) seen.code_cache = std::move(code_cache_);
+  if (auto tracked = read_tracking(tracking_)) memory_.process.tracked = std::move(*tracked);
+  if (memory_.process.resident || memory_.process.metaspace || memory_.process.tracked) seen.memory = memory_.process;
+  if (auto& cgroup = memory_.cgroup) {
+    if (cgroup->memory_limit && !cgroup->memory_used)
+      cgroup->memory_unread = "the fatal error log counts the page cache as used";
+    seen.cgroup = *cgroup;
+  }
+  crash_.memory = memory_.machine;
+  crash_.memory.heap_limit = memory_.heap_limit;
+  if (crashed_) seen.crash = std::move(crash_);
+  return std::move(sighting_);
+}
+
+}  // namespace hotscope::formats

@@ -1,0 +1,89 @@
+// Safepoints. One event has the time to reach a safepoint and another the operation; either can be under its threshold.
+#include <algorithm>
+#include <unordered_map>
+
+#include "formats/jfr/names.hpp"
+#include "formats/jfr/topic.hpp"
+#include "formats/logs/pause_tally.hpp"
+
+namespace hotscope::formats::jfr {
+namespace {
+
+class PauseTopic : public Topic {
+ public:
+  Handler handler(std::string_view event, const Clock& clock) override {
+    if (event == "jdk.SafepointBegin") return [this, clock](const Record& begin) { take_begin(begin, clock); };
+    if (event == "jdk.ExecuteVMOperation") return [this, clock](const Record& op) { take_operation(op, clock); };
+    return {};
+  }
+
+  void end_chunk(const Clock& /*clock*/) override {
+    std::sort(stops_.begin(), stops_.end(), [](const Stop& a, const Stop& b) { return a.started < b.started; });
+    std::unordered_map<std::uint64_t, std::string> operations;
+    std::unordered_map<std::uint64_t, std::string> threads;
+    for (const auto& stop : stops_) {
+      Pause pause{
+          .started = stop.started, .total = stop.sync.value_or(0_ms) + stop.took.value_or(0_ms), .sync = stop.sync};
+      if (stop.took) {
+        const auto [operation, new_operation] = operations.try_emplace(stop.operation.key());
+        if (new_operation) operation->second = stop.operation.text();
+        const auto [thread, new_thread] = threads.try_emplace(stop.caller.key());
+        if (new_thread) thread->second = thread_name(stop.caller);
+        pause.operation = operation->second;
+        pause.requester = thread->second;
+      }
+      tally_.add(pause);
+    }
+    stops_.clear();
+    by_id_.clear();
+  }
+
+  void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& /*earlier*/) override {
+    constexpr std::string_view kEvent = "jdk.ExecuteVMOperation";
+    const bool known = coverage.has(kEvent) || tally_.count() > Count{0};
+    last.safepoints = known ? tally_.result(coverage.span) : Part<Safepoints>::missing(Coverage::lacks(kEvent));
+  }
+
+ private:
+  struct Stop {
+    Millis started;
+    std::optional<Millis> sync;
+    std::optional<Millis> took;
+    Value operation;
+    Value caller;
+  };
+
+  Stop* stop_of(const Record& event, const Clock& clock) {
+    if (stops_.size() >= kMostSortedEvents) return nullptr;
+    const auto started = clock.start(event);
+    const auto id = event["safepointId"].integer().value_or(0);
+    const auto index = id == 0 ? stops_.size() : by_id_.try_emplace(id, stops_.size()).first->second;
+    if (index == stops_.size()) stops_.push_back({.started = started});
+    stops_[index].started = std::min(stops_[index].started, started);
+    return &stops_[index];
+  }
+
+  void take_begin(const Record& event, const Clock& clock) {
+    if (auto* stop = stop_of(event, clock)) stop->sync = clock.span(event["duration"]);
+  }
+
+  /// An operation can run another within itself. The longer one is the outer.
+  void take_operation(const Record& event, const Clock& clock) {
+    auto* stop = event["safepoint"].integer() == 1 ? stop_of(event, clock) : nullptr;
+    const auto took = clock.span(event["duration"]);
+    if (stop == nullptr || stop->took > took) return;
+    stop->took = took;
+    stop->operation = event["operation"];
+    stop->caller = event["caller"];
+  }
+
+  std::vector<Stop> stops_;
+  std::unordered_map<std::int64_t, std::size_t> by_id_;
+  PauseTally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Topic> pause_topic() { return std::make_unique<PauseTopic>(); }
+
+}  // namespace hotscope::formats::jfr

@@ -1,0 +1,91 @@
+// The JVM's flags, and what the recorder was told to do.
+#include <map>
+
+#include "formats/jfr/topic.hpp"
+#include "formats/logs/arguments.hpp"
+#include "model/recording.hpp"
+
+namespace hotscope::formats::jfr {
+namespace {
+
+constexpr std::size_t kMostEventTypes = 5000;
+
+/// "5 s" or "1000 ms". "everyChunk" and its like are no fixed time.
+std::optional<Millis> period_of(std::string_view setting) {
+  Scanner in(setting);
+  const auto number = in.decimal();
+  if (!number) return std::nullopt;
+  if (in.rest() == "ns" || in.rest() == "us") return Millis{*number / (in.rest() == "ns" ? 1e6 : 1e3)};
+  const auto period = parse_duration(fmt::format("{}{}", *number, in.rest()));
+  return period ? std::optional(*period) : std::nullopt;
+}
+
+class SettingsTopic : public Topic {
+ public:
+  Handler handler(std::string_view event, const Clock& clock) override {
+    if (event == "jdk.ActiveSetting") return [this, clock](const Record& setting) { take_setting(setting, clock); };
+    if (!event.starts_with("jdk.") || !event.ends_with("Flag")) return {};
+    return [this, event](const Record& flag) { take_flag(event, flag); };
+  }
+
+  void end_chunk(const Clock& /*clock*/) override {}
+
+  void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& /*earlier*/) override {
+    flags_.complete = coverage.has("jdk.BooleanFlag") && flags_.find("UseSerialGC") != nullptr;
+    if (!flags_.flags.empty()) last.flags = flags_;
+    if (settings_.empty()) return;
+    Recording recording{.running = true};
+    for (const auto& [name, setting] : settings_) {
+      if (setting.enabled.second == "true" && !setting.period.second.empty()) {
+        recording.periodic_events.push_back({name, period_of(setting.period.second)});
+      }
+    }
+    last.recording = std::move(recording);
+  }
+
+  void add_enabled(Coverage& coverage) const override {
+    for (const auto& [name, setting] : settings_) {
+      if (setting.ever_enabled) coverage.enabled.insert(name);
+    }
+  }
+
+ private:
+  struct Setting {
+    std::pair<Millis, std::string> enabled;  // The latest value, and its time.
+    std::pair<Millis, std::string> period;
+    bool ever_enabled = false;
+  };
+
+  void take_setting(const Record& event, const Clock& clock) {
+    const auto name = event["name"].text();
+    const auto& types = clock.chunk->types();
+    const auto type = types.find(event["id"].key());
+    if ((name != "enabled" && name != "period") || type == types.end() || settings_.size() >= kMostEventTypes) return;
+    auto& setting = settings_[type->second.name];
+    auto& latest = name == "enabled" ? setting.enabled : setting.period;
+    const auto value = event["value"].text().substr(0, 40);
+    setting.ever_enabled |= name == "enabled" && value == "true";
+    if (latest.second.empty() || clock.start(event) >= latest.first) latest = {clock.start(event), value};
+  }
+
+  void take_flag(std::string_view type, const Record& event) {
+    auto name = event["name"].text();
+    const auto value = event["value"];
+    const auto origin = flag_origin(event["origin"].text());
+    if (type == "jdk.StringFlag") return set_flag(flags_, text_flag(std::move(name), value.text(), origin));
+    std::string text = std::to_string(value.integer().value_or(0));
+    if (type == "jdk.BooleanFlag") text = value.integer() == 0 ? "false" : "true";
+    if (type == "jdk.DoubleFlag") text = fmt::format("{}", value.real().value_or(0));
+    if (type.starts_with("jdk.Unsigned")) text = std::to_string(value.key());
+    set_flag(flags_, {std::move(name), std::move(text), origin});
+  }
+
+  Flags flags_;
+  std::map<std::string, Setting> settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Topic> settings_topic() { return std::make_unique<SettingsTopic>(); }
+
+}  // namespace hotscope::formats::jfr

@@ -1,0 +1,119 @@
+// Stacks: samples of running threads, pinned virtual threads, and the recorder's own thread dumps.
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "formats/jfr/names.hpp"
+#include "formats/jfr/topic.hpp"
+#include "formats/logs/embedded.hpp"
+#include "model/execution.hpp"
+#include "model/profile.hpp"
+
+namespace hotscope::formats::jfr {
+namespace {
+
+constexpr std::size_t kSampleDepth = 8;
+constexpr std::size_t kPinDepth = 32;
+constexpr std::size_t kMostStacks = 20'000;
+constexpr std::size_t kMostPinnedSites = 100;
+constexpr std::size_t kDumpsKept = 3;
+constexpr std::size_t kLargestDump = 16 << 20;
+
+std::size_t hash_of(const std::vector<Frame>& frames) {
+  std::size_t hash = 0;
+  for (const auto& frame : frames) hash = hash * 1'000'003 + std::hash<std::string_view>()(frame.name);
+  return hash;
+}
+
+class ThreadTopic : public Topic {
+ public:
+  Handler handler(std::string_view event, const Clock& clock) override {
+    if (event == "jdk.ExecutionSample") return [this](const Record& sample) { count(samples_, sample, 0_ms); };
+    if (event == "jdk.VirtualThreadPinned") {
+      return [this, clock](const Record& pin) { count(pins_, pin, clock.span(pin["duration"])); };
+    }
+    if (event != "jdk.ThreadDump") return {};
+    return [this, clock](const Record& dump) {
+      new_dumps_[clock.start(dump)] = dump["result"];
+      if (new_dumps_.size() > kDumpsKept) new_dumps_.erase(new_dumps_.begin());
+    };
+  }
+
+  void end_chunk(const Clock& /*clock*/) override {
+    Stacks stacks;
+    for (const auto& [key, hits] : samples_) add_samples(stacks.frames(hits.stack, kSampleDepth), hits.count);
+    for (const auto& [key, hits] : pins_) add_pins(stacks.frames(hits.stack, kPinDepth), hits);
+    for (const auto& [time, dump] : new_dumps_) {
+      if (dump.long_text().size() <= kLargestDump) dumps_[time] = dump.long_text();
+      if (dumps_.size() > kDumpsKept) dumps_.erase(dumps_.begin());
+    }
+    samples_.clear();
+    pins_.clear();
+    new_dumps_.clear();
+  }
+
+  void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& earlier) override {
+    Profile profile{.span = coverage.span};
+    for (auto& [hash, stack] : profile_) profile.stacks.push_back(std::move(stack));
+    if (!profile.stacks.empty()) last.profile = std::move(profile);
+    if (coverage.has("jdk.VirtualThreadPinned")) {
+      Carriers carriers{.span = coverage.span};
+      for (auto& [hash, site] : pinned_) carriers.pinned.push_back(std::move(site));
+      std::sort(carriers.pinned.begin(), carriers.pinned.end(),
+                [](const auto& a, const auto& b) { return a.total > b.total; });
+      last.execution.edit().carriers = std::move(carriers);
+    }
+    for (const auto& [time, text] : dumps_) {
+      for (auto& sighting : read_embedded("threaddump", text).sightings) {
+        sighting.observation.uptime = time;
+        earlier.push_back(std::move(sighting.observation));
+      }
+    }
+  }
+
+ private:
+  struct Hits {
+    Value stack;
+    Count count;
+    Millis time;
+  };
+  using HitsByStack = std::unordered_map<std::uint64_t, Hits>;
+
+  static void count(HitsByStack& all, const Record& event, Millis time) {
+    if (all.size() >= kMostSortedEvents) return;
+    const auto stack = event["stackTrace"];
+    auto& hits = all[stack.key()];
+    hits = {stack, hits.count + Count{1}, hits.time + time};
+  }
+
+  /// Past the limit a sample counts for its innermost frame alone, and at last for none, so that shares stay right.
+  void add_samples(std::vector<Frame> frames, Count samples) {
+    for (const std::size_t depth : {std::size_t{1}, std::size_t{0}}) {
+      if (profile_.size() < kMostStacks * (2 - depth) || profile_.contains(hash_of(frames))) break;
+      frames.resize(std::min(frames.size(), depth));
+    }
+    auto& stack = profile_[hash_of(frames)];
+    if (stack.samples == Count{0}) stack.frames = std::move(frames);
+    if (stack.frames.size() == kSampleDepth) stack.stack_ends = "only the innermost frames are kept";
+    stack.samples += samples;
+  }
+
+  void add_pins(std::vector<Frame> frames, const Hits& hits) {
+    if (pinned_.size() >= kMostPinnedSites && !pinned_.contains(hash_of(frames))) frames.clear();
+    auto& site = pinned_[hash_of(frames)];
+    site = {std::move(frames), site.count + hits.count, site.total + hits.time};
+  }
+
+  HitsByStack samples_;
+  HitsByStack pins_;
+  std::map<Millis, Value> new_dumps_;
+  std::map<std::size_t, SampledStack> profile_;
+  std::map<std::size_t, PinnedSite> pinned_;
+  std::map<Millis, std::string> dumps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Topic> thread_topic() { return std::make_unique<ThreadTopic>(); }
+
+}  // namespace hotscope::formats::jfr

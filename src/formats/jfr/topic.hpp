@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/format.hpp"
+#include "formats/jfr/chunk.hpp"
+
+namespace hotscope::formats::jfr {
+
+/// Tells times in one chunk as uptime.
+struct Clock {
+  const Chunk* chunk = nullptr;
+  Millis jvm_start;  // Since 1970.
+
+  [[nodiscard]] Millis span(const Value& ticks) const {
+    return std::max(chunk->span(ticks.integer().value_or(0)), 0_ms);
+  }
+  [[nodiscard]] Millis start(const Record& event) const {
+    return chunk->moment(event["startTime"].integer().value_or(0)) - jvm_start;
+  }
+  [[nodiscard]] Millis chunk_end() const { return chunk->header().started_at + chunk->header().duration - jvm_start; }
+};
+
+/// What the chunks of one JVM cover.
+struct Coverage {
+  Millis from;  // In uptime.
+  Millis until;
+  Millis span;                                 // Without the gaps between chunks.
+  std::set<std::string, std::less<>> enabled;  // Events that were recorded, or would have been.
+
+  [[nodiscard]] bool has(std::string_view event) const { return enabled.contains(event); }
+  /// Why a part that needs this event is missing.
+  [[nodiscard]] static std::string lacks(std::string_view event) {
+    return fmt::format("the recording was made without the {} event", event);
+  }
+};
+
+/// Gathers what some kinds of event say about one JVM. Within a chunk, events come in no order.
+class Topic {
+ public:
+  using Handler = std::function<void(const Record& event)>;
+
+  Topic() = default;
+  Topic(const Topic&) = delete;
+  Topic& operator=(const Topic&) = delete;
+  virtual ~Topic() = default;
+
+  /// What to do with each event of this name in the next chunk; empty for an event of another topic.
+  virtual Handler handler(std::string_view event, const Clock& clock) = 0;
+  /// The chunk's records last until this returns.
+  virtual void end_chunk(const Clock& clock) = 0;
+  /// Names events that were switched on, whether or not any happened.
+  virtual void add_enabled(Coverage& /*coverage*/) const {}
+  /// Fills in the observation at the recording's end, and adds any of earlier moments.
+  virtual void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& earlier) = 0;
+};
+
+/// Of one kind in one chunk, beyond which they are passed over. A chunk of the usual 12 MB has room for fewer.
+constexpr std::size_t kMostSortedEvents = 500'000;
+
+std::unique_ptr<Topic> pause_topic();
+std::unique_ptr<Topic> gc_topic();
+std::unique_ptr<Topic> compiler_topic();
+std::unique_ptr<Topic> gauge_topic();
+std::unique_ptr<Topic> thread_topic();
+std::unique_ptr<Topic> settings_topic();
+
+}  // namespace hotscope::formats::jfr

@@ -1,0 +1,88 @@
+// What compilation logs and recordings have in common: compiles that ended, traps, and code that was thrown away.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "model/compilers.hpp"
+#include "model/deopts.hpp"
+
+namespace hotscope::formats {
+
+/// Compiles and methods past this many are not told apart. A large service has 100,000.
+constexpr std::size_t kMostCompiles = 200'000;
+
+/// Whether a compile that took this long would be among the longest.
+bool is_among_longest(const std::vector<FinishedCompile>& longest, Millis took);
+void keep_if_long(std::vector<FinishedCompile>& longest, const FinishedCompile& compile);
+
+/// Gives each distinct method a small number.
+class MethodTable {
+ public:
+  using Index = std::uint32_t;
+  static constexpr Index kUnknown = 0;
+
+  /// kUnknown once the table is full.
+  Index index_of(const MethodId& method);
+  const MethodId& operator[](Index index) const { return methods_[index]; }
+
+ private:
+  std::vector<MethodId> methods_{1};
+  std::unordered_map<std::string, Index> indexes_;
+  std::size_t text_size_ = 0;
+};
+
+/// How often something happened, and between which times.
+struct Occurrences {
+  Count count;
+  std::optional<Millis> first;
+  std::optional<Millis> last;
+
+  void add(const Occurrences& more);
+  void add(std::optional<Millis> time) { add({Count{1}, time, time}); }
+};
+
+class DeoptTally {
+ public:
+  struct Site {
+    std::int64_t compile_id = 0;
+    MethodTable::Index method = MethodTable::kUnknown;
+    std::optional<std::int32_t> bci;
+    std::optional<std::int32_t> line;
+    std::string reason;
+    std::string action;
+
+    auto operator<=>(const Site&) const = default;
+  };
+
+  MethodTable& methods() { return methods_; }
+
+  void set_compiled(std::int64_t compile_id, MethodTable::Index method);
+  [[nodiscard]] MethodTable::Index compiled(std::int64_t compile_id) const;
+  /// One more copy of a method in that compile's code.
+  void add_inlined(std::int64_t compile_id, MethodTable::Index method);
+  void add_traps(const Site& site, const Occurrences& traps);
+  void add_decompile(MethodTable::Index method, std::optional<Millis> time);
+
+  [[nodiscard]] bool has_trapped(std::int64_t compile_id) const;
+  [[nodiscard]] std::vector<Decompiles> decompiles() const;
+  [[nodiscard]] Deopts result(std::optional<Millis> span) const;
+
+ private:
+  [[nodiscard]] std::vector<TrapSite> sites() const;
+
+  MethodTable methods_;
+  std::unordered_map<std::int64_t, MethodTable::Index> compiled_;
+  std::unordered_map<std::int64_t, std::vector<MethodTable::Index>> inlined_;
+  std::size_t inlined_size_ = 0;
+  std::map<std::pair<std::string, std::string>, Count> traps_;
+  std::map<Site, Occurrences> sites_;
+  std::map<MethodTable::Index, Occurrences> decompiles_;
+};
+
+}  // namespace hotscope::formats

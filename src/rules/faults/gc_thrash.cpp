@@ -1,0 +1,212 @@
+// The collector takes most of the time and frees little.
+#include <algorithm>
+
+#include "rules/gc_stretches.hpp"
+#include "rules/heap_size.hpp"
+#include "rules/rule.hpp"
+
+namespace hotscope::rules::faults {
+namespace {
+
+// A healthy collector stops the application for a few percent of the time.
+constexpr Share kMostOfTheTime{0.5};
+// Cycles run beside the application, so they hurt only when they hardly stop, or make it wait.
+constexpr Share kNonstopCycles{0.75};
+// A collection that leaves this much in use has next to nothing to work with.
+constexpr Share kNoRoom{0.85};
+// The old generation is two thirds of the heap. Once it is full, every collection is a full one.
+constexpr Share kFullOldGeneration{0.6};
+constexpr Share kLittleFreed{0.1};
+// Trouble that is still going on when the evidence ends counts from this length; trouble that passed, from a stretch.
+constexpr Millis kOngoing = 1500_ms;
+constexpr Count kSeveral{2};
+
+enum class Trouble : std::uint8_t { kNone, kFullHeap, kForced };
+
+bool is_explicit(std::string_view cause) { return cause == "System.gc()" || cause == "Diagnostic Command"; }
+
+/// What asks for a full collection however much room the heap has.
+bool is_forced(std::string_view cause) {
+  return is_explicit(cause) || cause.starts_with("Metadata GC") || cause.starts_with("Last ditch") ||
+         cause.starts_with("CodeCache GC");
+}
+
+Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
+  const bool paused = stretch.paused >= stretch.span * kMostOfTheTime.value;
+  const bool cycling =
+      stretch.in_cycles >= stretch.span * kNonstopCycles.value || stretch.stalls >= stretch.collections;
+  if (stretch.collections < kSeveral || (!paused && !cycling) || stretch.cause.starts_with("Heap "))
+    return Trouble::kNone;
+  const bool several_full = paused && stretch.full_collections >= kSeveral;
+  if (several_full && is_forced(stretch.cause)) return Trouble::kForced;
+  if (!(limit > ByteCount{0}) || !stretch.least_used_after) return Trouble::kNone;
+  const Share left{*stretch.least_used_after / *limit};
+  const bool frees_little = !paused || stretch.mean_freed <= *limit * kLittleFreed.value;
+  if ((left >= kNoRoom && frees_little) || (left >= kFullOldGeneration && several_full)) return Trouble::kFullHeap;
+  return several_full && frees_little ? Trouble::kForced : Trouble::kNone;
+}
+
+void extend(GcStretch& stretch, const GcStretch& earlier) {
+  stretch.span = stretch.started + stretch.span - earlier.started;
+  stretch.started = earlier.started;
+  stretch.paused += earlier.paused;
+  stretch.in_cycles += earlier.in_cycles;
+  stretch.collections += earlier.collections;
+  stretch.full_collections += earlier.full_collections;
+  stretch.stalls += earlier.stalls;
+  if (earlier.least_used_after) stretch.least_used_after = std::min(stretch.least_used_after, earlier.least_used_after);
+}
+
+void note_stretch(const Gc& gc, const GcStretch& stretch, Evidence& evidence) {
+  auto& [notes, figures, stacks, tree] = evidence;
+  notes.push_back(fmt::format("{}{}{} in {}, {} of them full", gc.collector, gc.collector.empty() ? "" : ": ",
+                              counted(stretch.collections.value, "collection"), stretch.span,
+                              stretch.full_collections));
+  if (!stretch.cause.empty()) notes.back() += fmt::format(" ({})", stretch.cause);
+  if (stretch.stalls > Count{0})
+    notes.push_back(counted(stretch.stalls.value, "allocation") + " had to wait for a cycle");
+  figures = {{"span_ms", stretch.span.value},
+             {"gc_share", busy_share(stretch).value},
+             {"collections", stretch.collections.value},
+             {"full_collections", stretch.full_collections.value}};
+  if (!gc.collector.empty()) figures["collector"] = gc.collector;
+  if (!stretch.cause.empty()) figures["cause"] = stretch.cause;
+  if (!stretch.least_used_after || !gc.heap_limit) return;
+  notes.push_back(fmt::format("at least {} of {} in use after each", *stretch.least_used_after, *gc.heap_limit));
+  if (stretch.mean_freed && stretch.paused > stretch.in_cycles)
+    notes.back() += fmt::format("; each frees about {}", *stretch.mean_freed);
+  figures["used_after_bytes"] = stretch.least_used_after->value;
+  figures["heap_limit_bytes"] = gc.heap_limit->value;
+}
+
+void explain_forced(std::string_view cause, Finding& finding) {
+  if (is_explicit(cause)) {
+    finding.cause.push_back(
+        fmt::format("Something asks for one full collection after another ({}). Direct buffers that "
+                    "have reached -XX:MaxDirectMemorySize do so too.",
+                    cause));
+    if (cause != "System.gc()") return finding.remedies.push_back({.summary = "Stop the tool that runs jcmd GC.run."});
+    finding.remedies.push_back(
+        {.summary = "Needs a restart. Direct buffers are then freed only by ordinary collections.",
+         .jvm_flags = {"-XX:+DisableExplicitGC"}});
+  } else if (cause.starts_with("CodeCache")) {
+    finding.cause.emplace_back("The code cache is nearly full, and the JVM collects again and again to unload code.");
+    finding.remedies.push_back({.summary = "Raise -XX:ReservedCodeCacheSize, and restart."});
+    finding.explained_by = {"code-cache-full"};
+  } else if (!is_forced(cause)) {
+    finding.cause.emplace_back(
+        "One full collection follows another although the heap has room. Calls of System.gc(), a "
+        "full Metaspace, or arrays too large for any gap in the heap do that.");
+    finding.collect_next.push_back(
+        {.summary = "Logs the cause of each collection (-XX:+PrintGC on JDK 8).", .jvm_flags = {"-Xlog:gc"}});
+  } else {
+    finding.cause.emplace_back("Metaspace is at its limit, and the JVM collects again and again to unload classes.");
+    finding.remedies.push_back(
+        {.summary = "Raise -XX:MaxMetaspaceSize, and restart. If it fills again, class loaders leak."});
+    finding.explained_by = {"loader-leak"};
+  }
+}
+
+Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Trouble trouble, bool ongoing) {
+  const bool cycles = stretch.in_cycles > stretch.paused || stretch.stalls > Count{0};
+  Finding finding{.severity = ongoing ? Severity::kCritical : Severity::kWarning};
+  const auto effort = stretch.stalls > Count{0} && busy_share(stretch) < kMostOfTheTime
+                          ? std::string("The application waited for the collector again and again")
+                          : fmt::format("The collector {} {} of the time", cycles ? "ran for" : "stopped the JVM for",
+                                        busy_share(stretch));
+  finding.summary =
+      trouble == Trouble::kForced
+          ? fmt::format("{}, {}", effort,
+                        is_forced(stretch.cause) ? "forced by " + stretch.cause : "though the heap has room")
+          : fmt::format("{}, and the heap stayed {} full", effort,
+                        Share{std::min(1.0, *stretch.least_used_after / *gc.heap_limit)});
+  note_stretch(gc, stretch, finding.evidence);
+  if (!ongoing) finding.evidence.notes.emplace_back("it had passed when the evidence ends");
+  if (trouble == Trouble::kForced) {
+    explain_forced(stretch.cause, finding);
+    return finding;
+  }
+  finding.cause.emplace_back(
+      "The objects in use nearly fill the heap. Each collection makes room for a moment's work, "
+      "and then the next begins. An OutOfMemoryError may come late, or never.");
+  finding.remedies.push_back(larger_heap(run, *gc.heap_limit));
+  const auto pid = run.jvm.inner_pid ? run.jvm.inner_pid : run.jvm.pid;
+  finding.collect_next.push_back(
+      {.summary = "Shows which classes fill the heap. It pauses the JVM for one more full collection.",
+       .commands = {fmt::format("jcmd {} GC.class_histogram",
+                                pid && run.origin == Origin::kLive ? std::to_string(raw(*pid)) : "PID")}});
+  if (stretch.cause.starts_with("GCLocker")) finding.explained_by = {"gclocker-stall"};
+  return finding;
+}
+
+/// The latest trouble in a log or a recording, with all that led up to it without a break.
+std::optional<Finding> judge_history(const Series& run, const Gc& gc) {
+  const auto& all = gc.stretches;
+  for (auto at = all.rbegin(); at != all.rend(); ++at) {
+    const auto trouble = trouble_in(*at, gc.heap_limit);
+    if (trouble == Trouble::kNone) continue;
+    auto stretch = *at;
+    // The last stretch of a file can be a stub, too short to show anything.
+    const bool ongoing = at == all.rbegin() || (at == all.rbegin() + 1 && all.back().span < kOngoing);
+    for (auto earlier = at + 1;
+         earlier != all.rend() && trouble_in(*earlier, gc.heap_limit) == trouble &&
+         earlier->started < stretch.started && earlier->started + earlier->span + 1_s >= stretch.started;
+         ++earlier) {
+      extend(stretch, *earlier);
+    }
+    if (stretch.span >= (ongoing ? kOngoing : GcHistory::kStretchTime))
+      return report(run, gc, stretch, trouble, ongoing);
+  }
+  return std::nullopt;
+}
+
+/// One look shows the latest collections. The totals must say that they are no burst.
+Verdict judge_look(const Series& run, const Seen<Gc>& look) {
+  const auto stretch = latest_stretch(look);
+  if (!stretch) return healthy();
+  auto supposed = *stretch;
+  supposed.collections = supposed.full_collections = kSeveral;
+  if (trouble_in(supposed, look->heap_limit) == Trouble::kNone) return healthy();
+
+  const auto trouble = trouble_in(*stretch, look->heap_limit);
+  const auto time = time_on_whole_heap(*look);
+  const bool most_of_its_life = time >= kOngoing && time >= (stretch->started + stretch->span) * kMostOfTheTime.value;
+  if (trouble == Trouble::kNone ||
+      !(most_of_its_life || (trouble == Trouble::kFullHeap && time >= GcHistory::kStretchTime))) {
+    return fail(Fault::kUnavailable,
+                "a full collection has just run, and so short a look cannot tell whether they go on");
+  }
+  auto finding = report(run, *look, *stretch, trouble, true);
+  finding.evidence.notes.push_back(fmt::format("full collections have taken {} since the JVM started", time));
+  return found(std::move(finding));
+}
+
+Verdict judge(const Series& run) {
+  const auto looks = TRY(run.all(&Observation::gc));
+  const auto& gc = *looks.back();
+  if (!gc.counters.empty()) {
+    const auto stretch = observed_stretch(looks);
+    const bool few = stretch && stretch->collections < kSeveral && busy_share(*stretch) >= kMostOfTheTime;
+    if (!stretch || stretch->span < kOngoing || few) return judge_look(run, looks.back());
+    const auto trouble = trouble_in(*stretch, gc.heap_limit);
+    return trouble == Trouble::kNone ? healthy() : found(report(run, gc, *stretch, trouble, true));
+  }
+  bool timed = false;
+  for (auto look = looks.rbegin(); look != looks.rend(); ++look) {
+    if (auto finding = judge_history(run, **look)) return found(std::move(*finding));
+    timed |= !(*look)->stretches.empty();
+  }
+  if (!timed)
+    return fail(Fault::kUnavailable, "the GC log has no times; add the uptime decorator, or -XX:+PrintGCTimeStamps");
+  const auto is_short_trouble =
+      !gc.stretches.empty() && trouble_in(gc.stretches.back(), gc.heap_limit) == Trouble::kFullHeap;
+  if (is_short_trouble)
+    return fail(Fault::kUnavailable, "the last collections freed little, but the evidence ends too soon after");
+  return healthy();
+}
+
+}  // namespace
+
+extern const Rule gc_thrash{.id = "gc-thrash", .harm = 70, .judge = judge};
+
+}  // namespace hotscope::rules::faults

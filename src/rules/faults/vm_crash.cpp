@@ -1,0 +1,250 @@
+// The JVM died of a fatal error that is not a compiler's doing.
+#include <algorithm>
+#include <array>
+
+#include "model/cgroup.hpp"
+#include "model/memory.hpp"
+#include "rules/compile_command.hpp"
+#include "rules/crashes.hpp"
+#include "rules/heap_size.hpp"
+#include "rules/known_bugs.hpp"
+#include "rules/rule.hpp"
+
+namespace hotscope::rules::faults {
+namespace {
+
+// The log is written a moment after the failure, when a little has been given back.
+constexpr double kAtLimit = 0.95;
+// glibc reserves address space in steps of this size, whatever it was asked for.
+constexpr ByteCount kMallocStep = 128_MB;
+
+template <std::size_t kCount>
+bool starts_with_any(std::string_view text, const std::array<const char*, kCount>& prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) { return text.starts_with(prefix); });
+}
+
+template <class Test>
+const Frame* first_frame(const Crash& crash, Test test) {
+  if (crash.problem_frame && test(*crash.problem_frame)) return &*crash.problem_frame;
+  const auto found = std::find_if(crash.thread.frames.begin(), crash.thread.frames.end(), test);
+  return found == crash.thread.frames.end() ? nullptr : &*found;
+}
+
+bool is_application(const Frame& frame) {
+  return frame.is_java() && !starts_with_any(frame.name, std::array{"java.", "jdk.", "sun."});
+}
+
+bool is_in_vm(const Frame& frame) { return starts_with_any(frame.module, std::array{"libjvm.", "jvm.dll"}); }
+
+bool is_in_system(const Frame& frame) {
+  return starts_with_any(frame.module, std::array{"libc.", "libc-", "libpthread", "ld-", "libstdc++", "libjli.",
+                                                  "ntdll.", "ucrtbase.", "KERNEL", "libsystem_"});
+}
+
+MethodId method_of(const Frame& frame) { return {std::string(frame.name.view()), std::string(frame.signature.view())}; }
+
+std::string blame_caller(const Crash& crash, std::string role, Finding& finding) {
+  const auto* caller = first_frame(crash, is_application);
+  if (caller == nullptr) return {};
+  finding.culprits.push_back(method_culprit(method_of(*caller), std::move(role)));
+  return fmt::format(" under {}", caller->name);
+}
+
+void explain_sent_signal(const Crash& crash, Finding& finding) {
+  finding.summary = fmt::format("The JVM was ended by a {} that {} sent", crash.signal,
+                                crash.sender ? fmt::format("process {}", *crash.sender) : "a process");
+  finding.cause.emplace_back(
+      "No instruction failed: the thread and the frame in the log only happened to get the signal.");
+  finding.remedies.push_back(
+      {.summary = "Find the sender: a watchdog, a script, or native code in the JVM's own process."});
+}
+
+void explain_java_memory(const Series& run, const Crash& crash, Finding& finding) {
+  finding.summary = fmt::format("The JVM ended itself on an OutOfMemoryError: {}", crash.message);
+  finding.cause.emplace_back(
+      "-XX:+CrashOnOutOfMemoryError turns the first such error into a crash. The thread in the "
+      "log made the last allocation, and need not be the one that holds the memory.");
+  const bool heap = crash.message == "Java heap space" || crash.message.starts_with("GC overhead");
+  if (!heap) {
+    finding.remedies.push_back({.summary = "Raise the limit that the error names, or find what uses it up."});
+    return;
+  }
+  if (crash.memory.heap_limit) finding.remedies.push_back(larger_heap(run, *crash.memory.heap_limit));
+  finding.collect_next.push_back({.summary = "Writes the heap to a file next time, to show what fills it.",
+                                  .jvm_flags = {"-XX:+HeapDumpOnOutOfMemoryError"}});
+}
+
+/// The limit that the log shows to have been reached, and what to do about it.
+std::optional<std::pair<std::string, Remedy>> exhausted_limit(const Crash& crash) {
+  const auto& memory = crash.memory;
+  const auto request = crash.allocation ? crash.allocation->size.value_or(ByteCount{}) : ByteCount{};
+  if (memory.mappings && memory.mapping_limit && *memory.mappings >= *memory.mapping_limit * kAtLimit) {
+    return {{fmt::format("The process had {} memory mappings, and the kernel allows {}.", *memory.mappings,
+                         *memory.mapping_limit),
+             {.summary = "Allows more mappings, on the host.",
+              .commands = {fmt::format("sysctl -w vm.max_map_count={}", memory.mapping_limit->value * 4)}}}};
+  }
+  if (const auto limit = memory.address_space_limit;
+      limit && (!memory.address_space || *memory.address_space + request + kMallocStep >= *limit)) {
+    return {{fmt::format("Its address space was limited to {}, and a JVM reserves far more than it uses.", *limit),
+             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -v unlimited"}}}};
+  }
+  if (memory.data_limit) {
+    return {{fmt::format("Its writable memory was limited to {}.", *memory.data_limit),
+             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -d unlimited"}}}};
+  }
+  const auto free = memory.available ? memory.available : memory.physical_free;
+  if (free && memory.physical &&
+      *free + memory.swap_free.value_or(ByteCount{}) < request + *memory.physical * (1 - kAtLimit)) {
+    return {{fmt::format("The machine had {} of {} left.", *free, *memory.physical),
+             {.summary = "Give the machine more memory, or lower -Xmx or what else runs there."}}};
+  }
+  if (memory.committed && memory.commit_limit && *memory.committed + request >= *memory.commit_limit * kAtLimit &&
+      *memory.committed <= *memory.commit_limit / kAtLimit) {
+    return {{fmt::format("The machine's processes had been promised {}, and strict overcommit stops at {}.",
+                         *memory.committed, *memory.commit_limit),
+             {.summary = "If this shows 2, add swap or raise vm.overcommit_ratio.",
+              .commands = {"sysctl vm.overcommit_memory"}}}};
+  }
+  return std::nullopt;
+}
+
+void note_memory(const Series& run, const Crash& crash, Evidence& evidence) {
+  std::vector<std::string> figures;
+  const auto note = [&](std::string_view key, std::string_view words, std::optional<ByteCount> size) {
+    if (!size) return;
+    figures.push_back(fmt::format("{} {}", words, *size));
+    evidence.figures[std::string(key)] = size->value;
+  };
+  const auto use = run.latest(&Observation::memory);
+  const auto cgroup = run.latest(&Observation::cgroup);
+  note("resident_bytes", "resident", use && (*use)->resident ? std::optional(*(*use)->resident) : std::nullopt);
+  note("heap_limit_bytes", "heap limit", crash.memory.heap_limit);
+  note("container_limit_bytes", "container limit", cgroup ? (*cgroup)->memory_limit : std::nullopt);
+  note("physical_bytes", "machine", crash.memory.physical);
+  note("physical_free_bytes", "free", crash.memory.physical_free);
+  note("swap_free_bytes", "free swap", crash.memory.swap_free);
+  if (!figures.empty()) evidence.notes.push_back(join(figures, ", "));
+}
+
+void explain_native_memory(const Series& run, const Crash& crash, Finding& finding) {
+  finding.summary = fmt::format("The JVM ran out of native memory, and died of {}", what_failed(crash));
+  note_memory(run, crash, finding.evidence);
+  if (auto limit = exhausted_limit(crash)) {
+    finding.cause.push_back(std::move(limit->first));
+    finding.remedies.push_back(std::move(limit->second));
+  } else {
+    finding.cause.emplace_back("The system refused the request, and the log shows no limit that had been reached.");
+    finding.remedies.push_back({.summary = "Leave more memory outside the heap: lower -Xmx, or run fewer threads."});
+  }
+  if (crash.task) {
+    finding.cause.push_back(
+        fmt::format("The compile of {} only happened to ask next: so small a request makes the "
+                    "compiler the victim, and excluding the method would not help.",
+                    crash.task->method.name));
+    finding.known_bugs = known_bugs("compiler-memory", run.jvm);
+  }
+  finding.collect_next.push_back(
+      {.summary = "Shows who holds the memory, while the JVM still runs.", .commands = {"hotscope memory PID"}});
+}
+
+void explain_library(const Crash& crash, const Frame& library, Finding& finding) {
+  const auto caller = blame_caller(crash, "calls the native code", finding);
+  finding.summary = fmt::format("The JVM crashed with {} in the native library {}", what_failed(crash), library.module);
+  finding.cause.push_back(fmt::format("The fault is in {}{}, outside the JVM.", library.name, caller));
+  finding.evidence.figures["library"] = std::string(library.module.view());
+  finding.remedies.push_back({.summary = "Update that library, or report the crash to its makers."});
+  finding.collect_next.push_back(
+      {.summary = "Checks every JNI call, at some cost in speed.", .jvm_flags = {"-Xcheck:jni"}});
+}
+
+void explain_compiled_code(const Series& run, const Crash& crash, const Frame& frame, Finding& finding) {
+  finding.summary = fmt::format("The JVM crashed with {} in the compiled code of {}", what_failed(crash), frame.name);
+  finding.cause.emplace_back(
+      "Either a compiler made wrong code, or the code uses Unsafe, or something else damaged the heap.");
+  finding.culprits.push_back(method_culprit(method_of(frame), "its compiled code failed"));
+  if (auto flag = compile_command("exclude", method_of(frame))) {
+    finding.remedies.push_back({.summary = "If the compiler is to blame. This one method then runs interpreted.",
+                                .jvm_flags = {std::move(*flag)}});
+  }
+  finding.remedies.push_back(update_the_jdk(run.jvm));
+}
+
+void explain_vm(const Series& run, const Crash& crash, Finding& finding) {
+  const auto frame = failing_frame(crash);
+  finding.summary =
+      fmt::format("The JVM crashed with {}{}", what_failed(crash), frame ? fmt::format(" in {}", frame->name) : "");
+  finding.remedies.push_back(update_the_jdk(run.jvm));
+  if (frame && frame->name.view().starts_with("MacroAssembler::debug")) {
+    finding.cause.emplace_back("Generated code reached a point that its compiler had taken to be impossible.");
+    finding.remedies.push_back(
+        {.summary = "Turns C2 off, which slows all hot code.", .jvm_flags = {"-XX:TieredStopAtLevel=1"}});
+  } else if (crash.thread.role == ThreadRole::kGc || crash.thread.role == ThreadRole::kVm) {
+    finding.cause.emplace_back(
+        "One of the VM's own threads failed. They walk the whole heap, so they are the first to "
+        "meet damage done earlier: by native code, Unsafe, a bug in the JVM, or bad memory.");
+    finding.collect_next.push_back(
+        {.summary = "Finds damage nearer to its cause. It makes every collection much slower.",
+         .jvm_flags = {"-Xcheck:jni", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC"}});
+  } else {
+    finding.cause.push_back(fmt::format("The VM failed{}.", blame_caller(crash, "was running", finding)));
+  }
+}
+
+void explain_fault(const Series& run, const Crash& crash, Finding& finding) {
+  const auto frame = failing_frame(crash);
+  // The frames above the first one of Java code are what that code called.
+  const auto* entry = first_frame(crash, [](const Frame& each) {
+    return each.is_java() || each.name.view().starts_with("Unsafe_") ||
+           (!each.module.empty() && !is_in_vm(each) && !is_in_system(each));
+  });
+  const bool by_signal = !crash.signal.empty() && entry != nullptr;
+  if (by_signal && (entry->name.view().starts_with("Unsafe_") || contains(entry->name, ".Unsafe::"))) {
+    finding.summary = fmt::format("The JVM crashed with {} on a bad address that was given to Unsafe", crash.signal);
+    finding.cause.push_back(
+        fmt::format("{} was called{} with memory that was freed, unmapped or never allocated. The JVM "
+                    "checks no such address.",
+                    entry->name, blame_caller(crash, "calls Unsafe", finding)));
+    finding.remedies.push_back(
+        {.summary = "Fix or update the calling code. Look for a buffer that is used after its release."});
+  } else if (by_signal && !entry->is_java()) {
+    explain_library(crash, *entry, finding);
+  } else if (frame && frame->kind == FrameKind::kCompiled) {
+    explain_compiled_code(run, crash, *frame, finding);
+  } else if (frame && !frame->is_java() && is_in_system(*frame) && first_frame(crash, is_in_vm) == nullptr) {
+    explain_library(crash, *frame, finding);
+  } else {
+    explain_vm(run, crash, finding);
+  }
+  if (crash.signal == "SIGBUS") {
+    finding.cause.emplace_back(
+        "SIGBUS most often means that a mapped file shrank or its disk filled up: a jar that was "
+        "replaced, or a full /tmp.");
+  }
+}
+
+Verdict judge(const Series& run) {
+  const auto crash = TRY(crash_of(run));
+  if (!crash || is_compilers_fault(run, *crash)) return healthy();
+  auto finding = describe_crash(*crash);
+  if (was_sent(*crash)) {
+    explain_sent_signal(*crash, finding);
+    return found(std::move(finding));
+  }
+  if (crash->kind == CrashKind::kJavaMemory) {
+    explain_java_memory(run, *crash, finding);
+  } else if (crash->kind == CrashKind::kNativeMemory) {
+    explain_native_memory(run, *crash, finding);
+  } else {
+    explain_fault(run, *crash, finding);
+    if (!crash->thread.name.empty())
+      finding.culprits.push_back({.kind = CulpritKind::kThread, .name = crash->thread.name, .role = "failed"});
+  }
+  return found(std::move(finding));
+}
+
+}  // namespace
+
+extern const Rule vm_crash{.id = "vm-crash", .harm = 100, .judge = judge};
+
+}  // namespace hotscope::rules::faults
