@@ -1,6 +1,7 @@
 #include "model/gc.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hotscope {
 namespace {
@@ -16,17 +17,25 @@ Share busy_share(const GcStretch& stretch) {
   return {std::min(1.0, std::max(stretch.paused, stretch.in_cycles) / stretch.span)};
 }
 
+void GcHistory::Mean::add(ByteCount size, Millis took) {
+  // Some sources do not time a collection.
+  const double counts = std::max(took.value, 1e-3);
+  sum += static_cast<double>(size.value) * counts;
+  weight += counts;
+}
+
+std::optional<ByteCount> GcHistory::Mean::value() const {
+  return weight > 0 ? std::optional(ByteCount{std::llround(sum / weight)}) : std::nullopt;
+}
+
 void GcHistory::Tally::add(const Collection& collection) {
   stretch.span = std::max(stretch.span, collection.ended() - stretch.started);
   if (!collection.concurrent) stretch.paused += collection.took;
   ++stretch.collections.value;
   if (collection.full) ++stretch.full_collections.value;
   if (const auto after = collection.used_after) {
-    stretch.least_used_after = std::min(stretch.least_used_after.value_or(*after), *after);
-    if (collection.used_before) {
-      freed += std::max(*collection.used_before - *after, ByteCount{});
-      ++measured.value;
-    }
+    used_after.add(*after, collection.took);
+    if (collection.used_before) freed.add(std::max(*collection.used_before - *after, ByteCount{}), collection.took);
   }
   if (collection.cause.empty()) return;
   const auto known =
@@ -40,7 +49,8 @@ void GcHistory::Tally::add(const Collection& collection) {
 
 GcStretch GcHistory::Tally::result() const {
   auto summed = stretch;
-  if (measured.value > 0) summed.mean_freed = ByteCount{freed.value / measured.value};
+  summed.mean_used_after = used_after.value();
+  summed.mean_freed = freed.value();
   const auto most =
       std::max_element(causes.begin(), causes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
   if (most != causes.end()) summed.cause = most->first;

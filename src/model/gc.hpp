@@ -36,9 +36,10 @@ struct GcStretch {
   Count full_collections;
   Count stalls;       // Allocations that had to wait for a cycle.
   std::string cause;  // The one that took most time.
-  std::optional<ByteCount> least_used_after;
+  /// Means in which each collection counts by its time, so that those that cost most decide.
+  std::optional<ByteCount> mean_used_after;
   std::optional<ByteCount> mean_freed;
-  HOTSCOPE_FIELDS(started, span, paused, in_cycles, collections, full_collections, stalls, cause, least_used_after,
+  HOTSCOPE_FIELDS(started, span, paused, in_cycles, collections, full_collections, stalls, cause, mean_used_after,
                   mean_freed)
 };
 
@@ -77,10 +78,18 @@ class GcHistory {
   [[nodiscard]] std::vector<GcStretch> stretches() const;
 
  private:
+  struct Mean {
+    double sum = 0;
+    double weight = 0;
+
+    void add(ByteCount size, Millis took);
+    [[nodiscard]] std::optional<ByteCount> value() const;
+  };
+
   struct Tally {
     GcStretch stretch;
-    ByteCount freed;
-    Count measured;
+    Mean used_after;
+    Mean freed;
     std::vector<std::pair<std::string, Millis>> causes;
 
     void add(const Collection& collection);

@@ -40,7 +40,7 @@ std::optional<GcStretch> observed_stretch(std::span<const Seen<Gc>> looks) {
   if (!(span > 0_ms)) return std::nullopt;
 
   GcStretch stretch{.started = first.at->uptime.value_or(0_ms), .span = *span, .cause = last->cause};
-  GcHistory glimpsed;
+  GcHistory glimpsed;  // Of the collections in the window, those that some look saw as the latest.
   for (const auto& counter : last->counters) {
     const auto* start = counter_named(*first, counter.name);
     if (start == nullptr) continue;
@@ -53,11 +53,13 @@ std::optional<GcStretch> observed_stretch(std::span<const Seen<Gc>> looks) {
     for (const auto& look : looks) {
       const auto* then = counter_named(*look, counter.name);
       if (then == nullptr || then->count == start->count || !has_sizes(*then)) continue;
-      glimpsed.add({.used_before = then->last->used_before, .used_after = then->last->used_after});
+      glimpsed.add({.took = std::min(then->last->took, GcHistory::kStretchTime / 2),
+                    .used_before = then->last->used_before,
+                    .used_after = then->last->used_after});
     }
   }
   for (const auto& sizes : glimpsed.stretches()) {
-    stretch.least_used_after = sizes.least_used_after;
+    stretch.mean_used_after = sizes.mean_used_after;
     stretch.mean_freed = sizes.mean_freed;
   }
   return stretch;
@@ -76,14 +78,13 @@ std::optional<GcStretch> latest_stretch(const Seen<Gc>& look) {
   GcStretch stretch{.started = whole->started,
                     .span = now - whole->started,
                     .cause = look->cause,
-                    .least_used_after = whole->used_after};
+                    .mean_used_after = whole->used_after};
   if (whole->used_before) stretch.mean_freed = std::max(*whole->used_before - *whole->used_after, ByteCount{});
   for (const auto& counter : look->counters) {
     Millis time;
     if (has_sizes(counter) && counter.last->started >= whole->started) {
       time = counter.last->took;
       add_count(counter, Count{1}, stretch);
-      stretch.least_used_after = std::min(stretch.least_used_after, counter.last->used_after);
     }
     if (counter.running_since) {
       time += now - std::max(*counter.running_since, whole->started);

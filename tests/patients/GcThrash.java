@@ -19,6 +19,8 @@ public class GcThrash {
     }
 
     static final int ENTRIES_PER_MEGABYTE = 7500;
+    // ZGC and Shenandoah hand out memory in pages of megabytes, and throw where less is left.
+    static int headroom = Integer.getInteger("headroom", 1) * ENTRIES_PER_MEGABYTE;
     static Entry cache;
     static volatile Object garbage;
 
@@ -38,7 +40,7 @@ public class GcThrash {
         try {
             fill(Long.MAX_VALUE);
         } catch (OutOfMemoryError full) {
-            release(ENTRIES_PER_MEGABYTE);
+            release(headroom);
         }
     }
 

@@ -164,7 +164,9 @@ bool read_crash_heading(std::string_view text, Crash& crash, Jvm& jvm) {
   text = text.substr(0, kLongestText);
   Scanner in(text);
   if (contains(text, ") at pc=") && contains(text, ", pid=")) {
-    crash.signal = in.word();
+    // JDK 8 prints its own error ids as signals.
+    if (in.accept("INVALID")) crash.kind = CrashKind::kInternalError;
+    if (crash.kind == CrashKind::kSignal) crash.signal = in.word();
     read_process_ids(text, jvm);
   } else if (const bool memory = in.accept("Out of Memory Error ("); memory || in.accept("Internal Error (")) {
     crash.kind = memory ? CrashKind::kNativeMemory : CrashKind::kInternalError;

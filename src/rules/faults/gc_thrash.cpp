@@ -39,8 +39,8 @@ Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
     return Trouble::kNone;
   const bool several_full = paused && stretch.full_collections >= kSeveral;
   if (several_full && is_forced(stretch.cause)) return Trouble::kForced;
-  if (!(limit > ByteCount{0}) || !stretch.least_used_after) return Trouble::kNone;
-  const Share left{*stretch.least_used_after / *limit};
+  if (!(limit > ByteCount{0}) || !stretch.mean_used_after) return Trouble::kNone;
+  const Share left{*stretch.mean_used_after / *limit};
   const bool frees_little = !paused || stretch.mean_freed <= *limit * kLittleFreed.value;
   if ((left >= kNoRoom && frees_little) || (left >= kFullOldGeneration && several_full)) return Trouble::kFullHeap;
   return several_full && frees_little ? Trouble::kForced : Trouble::kNone;
@@ -54,7 +54,6 @@ void extend(GcStretch& stretch, const GcStretch& earlier) {
   stretch.collections += earlier.collections;
   stretch.full_collections += earlier.full_collections;
   stretch.stalls += earlier.stalls;
-  if (earlier.least_used_after) stretch.least_used_after = std::min(stretch.least_used_after, earlier.least_used_after);
 }
 
 void note_stretch(const Gc& gc, const GcStretch& stretch, Evidence& evidence) {
@@ -71,11 +70,11 @@ void note_stretch(const Gc& gc, const GcStretch& stretch, Evidence& evidence) {
              {"full_collections", stretch.full_collections.value}};
   if (!gc.collector.empty()) figures["collector"] = gc.collector;
   if (!stretch.cause.empty()) figures["cause"] = stretch.cause;
-  if (!stretch.least_used_after || !gc.heap_limit) return;
-  notes.push_back(fmt::format("at least {} of {} in use after each", *stretch.least_used_after, *gc.heap_limit));
+  if (!stretch.mean_used_after || !gc.heap_limit) return;
+  notes.push_back(fmt::format("about {} of {} in use after each", *stretch.mean_used_after, *gc.heap_limit));
   if (stretch.mean_freed && stretch.paused > stretch.in_cycles)
     notes.back() += fmt::format("; each frees about {}", *stretch.mean_freed);
-  figures["used_after_bytes"] = stretch.least_used_after->value;
+  figures["used_after_bytes"] = stretch.mean_used_after->value;
   figures["heap_limit_bytes"] = gc.heap_limit->value;
 }
 
@@ -119,7 +118,7 @@ Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Troubl
           ? fmt::format("{}, {}", effort,
                         is_forced(stretch.cause) ? "forced by " + stretch.cause : "though the heap has room")
           : fmt::format("{}, and the heap stayed {} full", effort,
-                        Share{std::min(1.0, *stretch.least_used_after / *gc.heap_limit)});
+                        Share{std::min(1.0, *stretch.mean_used_after / *gc.heap_limit)});
   note_stretch(gc, stretch, finding.evidence);
   if (!ongoing) finding.evidence.notes.emplace_back("it had passed when the evidence ends");
   if (trouble == Trouble::kForced) {
