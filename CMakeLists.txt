@@ -30,7 +30,7 @@ endif()
 
 include(cmake/layers.cmake)
 include(cmake/generated.cmake)
-foreach(layer base model target hotspot formats store rules report cli)
+foreach(layer base model target hotspot formats store rules report watch cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

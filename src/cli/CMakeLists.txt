@@ -1,5 +1,5 @@
 hotscope_layer(cli USES rules report)
-foreach(layer hotspot formats store)
+foreach(layer hotspot formats store watch)
   if(TARGET ${layer})
     target_link_libraries(cli PUBLIC ${layer})
   endif()

@@ -14,9 +14,9 @@ namespace hotscope {
 enum class Severity : std::uint8_t { kInfo, kWarning, kCritical };
 constexpr auto names_of(Severity /*tag*/) { return std::array{"info", "warning", "critical"}; }
 
-enum class CulpritKind : std::uint8_t { kMethod, kClass, kLoader, kThread, kTable, kOperation };
+enum class CulpritKind : std::uint8_t { kMethod, kClass, kLoader, kThread, kTable, kOperation, kResource };
 constexpr auto names_of(CulpritKind /*tag*/) {
-  return std::array{"method", "class", "loader", "thread", "table", "operation"};
+  return std::array{"method", "class", "loader", "thread", "table", "operation", "resource"};
 }
 
 struct Culprit {
@@ -29,6 +29,10 @@ struct Culprit {
 
 inline Culprit method_culprit(const MethodId& method, std::string role) {
   return {.kind = CulpritKind::kMethod, .name = method.name, .signature = method.signature, .role = std::move(role)};
+}
+
+inline Culprit thread_culprit(const Thread& thread, std::string role) {
+  return {.kind = CulpritKind::kThread, .name = thread.name, .role = std::move(role)};
 }
 
 struct Evidence {
@@ -81,6 +85,7 @@ struct Unchecked {
 struct Report {
   Jvm jvm;
   Origin origin = Origin::kLive;
+  Count runs;  // How many runs or JVMs the inputs are of. `jvm` is the last.
   std::optional<Millis> uptime;
   std::optional<Millis> window;
   std::vector<Input> inputs;
@@ -89,7 +94,7 @@ struct Report {
   std::vector<Unchecked> unchecked;
   std::vector<Thread> busy_threads;  // Those that used the CPU, most first.
   std::vector<Remedy> collect_next;
-  HOTSCOPE_FIELDS(jvm, origin, uptime, window, inputs, findings, passed, unchecked, busy_threads, collect_next)
+  HOTSCOPE_FIELDS(jvm, origin, runs, uptime, window, inputs, findings, passed, unchecked, busy_threads, collect_next)
 
   [[nodiscard]] bool has_fault() const { return !findings.empty() && findings.front().severity != Severity::kInfo; }
   [[nodiscard]] bool any_rule_ran() const { return !findings.empty() || !passed.empty(); }

@@ -34,6 +34,8 @@ struct Threads;
 struct Observation {
   std::optional<Millis> uptime;    // The VM's own clock. Every time inside the parts is on it.
   std::optional<Millis> taken_at;  // Since 1970.
+  std::optional<Millis> cpu;       // Of the whole process, since it started.
+  std::optional<Count> thread_count;
   Part<Flags> flags;
   Part<Compilers> compilers;
   Part<Safepoints> safepoints;
@@ -50,8 +52,8 @@ struct Observation {
   Part<MemoryUse> memory;
   Part<Profile> profile;
   Part<Crash> crash;
-  HOTSCOPE_FIELDS(uptime, taken_at, flags, compilers, safepoints, threads, tables, loaders, deopts, events, recording,
-                  gc, code_cache, execution, cgroup, memory, profile, crash)
+  HOTSCOPE_FIELDS(uptime, taken_at, cpu, thread_count, flags, compilers, safepoints, threads, tables, loaders, deopts,
+                  events, recording, gc, code_cache, execution, cgroup, memory, profile, crash)
 };
 
 /// How much time lies between two observations, on whichever clock both have.

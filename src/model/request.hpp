@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "base/address.hpp"
 
 namespace hotscope {
+
+struct Thread;
 
 /// The parts of an observation that a JVM can be asked for, in the order in which they are read.
 enum class Subject : std::uint8_t {
@@ -39,6 +42,7 @@ struct Request {
   bool native_frames = false;  // For every thread, not only for those that run VM code.
   bool may_hold = true;        // Whether a running thread may be held for an instant to copy its stack.
   std::vector<Tid> hold_only;  // If not empty, no other thread may be.
+  std::function<bool(const Thread&)> wants_stack;  // If set, it picks the threads whose stacks are read.
 
   [[nodiscard]] bool wants(Subject subject) const {
     return subjects.empty() || std::find(subjects.begin(), subjects.end(), subject) != subjects.end();

@@ -33,12 +33,6 @@ void write_remedies(Page& page, std::string_view first_label, std::string_view n
   }
 }
 
-std::string describe(const Thread& thread) {
-  auto text = thread.name.empty() ? std::string("a thread") : fmt::format("\"{}\"", thread.name);
-  if (thread.tid) text += fmt::format(" (tid {0}, {0:#x})", *thread.tid);
-  return text;
-}
-
 void write_stacks(Page& page, const std::vector<Thread>& threads, Length length) {
   const auto shown_threads = at_most(threads.size(), 3, length);
   std::string_view label = "Stack";
@@ -46,26 +40,13 @@ void write_stacks(Page& page, const std::vector<Thread>& threads, Length length)
     if (thread.frames.empty()) continue;
     page.item_verbatim(std::exchange(label, {}), describe(thread));
     const auto shown = at_most(thread.frames.size(), 4, length);
-    for (const auto& frame : std::span(thread.frames).first(shown))
-      page.item_verbatim("", "  " + report::describe(frame));
+    for (const auto& frame : std::span(thread.frames).first(shown)) page.item_verbatim("", "  " + describe(frame));
     if (shown < thread.frames.size()) {
       page.item_verbatim("", fmt::format("  ... {} more with --verbose", thread.frames.size() - shown), Style::kDim);
     } else if (!thread.stack_ends.empty()) {
       page.item_verbatim("", fmt::format("  ({})", thread.stack_ends), Style::kDim);
     }
   }
-}
-
-/// The top frame, and below a frame of the JDK or the VM, the first of the application.
-std::string whereabouts(const Thread& thread) {
-  if (!thread.activity.empty()) return thread.activity;
-  if (thread.frames.empty()) return thread.stack_ends;
-  const auto own = std::find_if(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) {
-    const auto name = frame.name.view();
-    return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
-  });
-  const auto top = report::describe(thread.frames.front());
-  return own == thread.frames.begin() || own == thread.frames.end() ? top : top + " under " + report::describe(*own);
 }
 
 void write_busy_threads(Page& page, const std::vector<Thread>& threads, Length length) {
@@ -81,24 +62,12 @@ void write_busy_threads(Page& page, const std::vector<Thread>& threads, Length l
 void write_inputs(Page& page, const std::vector<Input>& inputs) {
   std::map<std::string, std::int64_t> kinds;
   for (const auto& input : inputs) {
-    if (input.problem.empty()) {
-      ++kinds[input.kind];
-    } else {
-      page.add(input.path + ": " + input.problem, Style::kYellow).end_line();
-    }
+    if (input.problem.empty() || !input.facts.empty()) ++kinds[input.kind];
+    if (!input.problem.empty()) page.add(input.path + ": " + input.problem, Style::kYellow).end_line();
   }
   std::vector<std::string> read;
   for (const auto& [kind, count] : kinds) read.push_back(count == 1 ? kind : fmt::format("{} ({})", kind, count));
   if (!read.empty()) page.line("Read: {}.", join(read, ", "));
-}
-
-void write_coverage(Page& page, const Report& report, Length length) {
-  page.add(counted(std::ssize(report.passed), "check") + " passed");
-  if (length == Length::kLong && !report.passed.empty()) page.add(": " + join(report.passed, ", "));
-  page.add(report.unchecked.empty() ? "." : fmt::format(". {} could not run:", report.unchecked.size())).end_line();
-  std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& [rule, reason] : report.unchecked) by_reason[reason].push_back(rule);
-  for (const auto& [reason, rules] : by_reason) page.item("Unchecked", join(rules, ", ") + ": " + reason);
 }
 
 }  // namespace
@@ -115,6 +84,32 @@ std::string describe(const Jvm& jvm) {
 std::string describe(const Frame& frame) {
   if (frame.file.empty() || !frame.line) return std::string(frame.name);
   return fmt::format("{} ({}:{})", frame.name, frame.file, *frame.line);
+}
+
+std::string describe(const Thread& thread) {
+  auto text = thread.name.empty() ? std::string("a thread") : fmt::format("\"{}\"", thread.name);
+  if (thread.tid) text += fmt::format(" (tid {0}, {0:#x})", *thread.tid);
+  return text;
+}
+
+std::string whereabouts(const Thread& thread) {
+  if (!thread.activity.empty()) return thread.activity;
+  if (thread.frames.empty()) return thread.stack_ends;
+  const auto own = std::find_if(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) {
+    const auto name = frame.name.view();
+    return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
+  });
+  const auto top = describe(thread.frames.front());
+  return own == thread.frames.begin() || own == thread.frames.end() ? top : top + " under " + describe(*own);
+}
+
+void write_coverage(Page& page, const Report& report, Length length) {
+  page.add(counted(std::ssize(report.passed), "check") + " passed");
+  if (length == Length::kLong && !report.passed.empty()) page.add(": " + join(report.passed, ", "));
+  page.add(report.unchecked.empty() ? "." : fmt::format(". {} could not run:", report.unchecked.size())).end_line();
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [rule, reason] : report.unchecked) by_reason[reason].push_back(rule);
+  for (const auto& [reason, rules] : by_reason) page.item("Unchecked", join(rules, ", ") + ": " + reason);
 }
 
 void write_headline(Page& page, const Finding& finding) {
@@ -161,6 +156,7 @@ void write(Page& page, const Report& report, Length length) {
     page.add(".").end_line();
   }
   write_inputs(page, report.inputs);
+  if (report.runs > Count{1}) page.line("These are {} separate runs or JVMs.", report.runs);
   write_coverage(page, report, length);
   write_remedies(page, "Next", "Next", report.collect_next);
 }

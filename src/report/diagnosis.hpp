@@ -21,4 +21,13 @@ std::string describe(const Jvm& jvm);
 /// "pkg.Class::method (File.java:12)"
 std::string describe(const Frame& frame);
 
+/// "\"main\" (tid 42, 0x2a)"
+std::string describe(const Thread& thread);
+
+/// The top frame, and below a frame of the JDK or the VM, the first of the application.
+std::string whereabouts(const Thread& thread);
+
+/// How many checks passed, and why the others could not run.
+void write_coverage(Page& page, const Report& report, Length length);
+
 }  // namespace hotscope::report

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "rules/busy_threads.hpp"
+#include "rules/collect_next.hpp"
 #include "rules/rule.hpp"
 
 namespace hotscope::rules {
@@ -44,7 +45,9 @@ void fold_consequences(std::vector<Finding>& findings) {
       continue;
     }
     cause->severity = std::max(cause->severity, effect->severity);
-    cause->consequences.push_back(fmt::format("{} ({})", effect->summary, effect->rule));
+    if (effect->severity != Severity::kInfo) {
+      cause->consequences.push_back(fmt::format("{} ({})", effect->summary, effect->rule));
+    }
     cause->consequences.insert(cause->consequences.end(), effect->consequences.begin(), effect->consequences.end());
     effect = findings.erase(effect);
   }
@@ -62,7 +65,7 @@ void describe(const Series& run, Report& report) {
 }  // namespace
 
 Report diagnose(const Case& seen) {
-  Report report{.origin = Origin::kFiles, .inputs = seen.inputs};
+  Report report{.origin = Origin::kFiles, .runs = {std::ssize(seen.runs)}, .inputs = seen.inputs};
   if (!seen.runs.empty()) describe(seen.runs.back(), report);
 
   std::vector<const Rule*> by_harm(all_faults().begin(), all_faults().end());
@@ -82,6 +85,7 @@ Report diagnose(const Case& seen) {
   fold_consequences(report.findings);
   std::stable_sort(report.findings.begin(), report.findings.end(),
                    [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  report.collect_next = collect_next(seen, report);
   return report;
 }
 

@@ -1,0 +1,14 @@
+#include "report/flags.hpp"
+#include "cli/source.hpp"
+
+namespace hotscope::cli::commands {
+
+extern const Command flags{
+    .name = "flags",
+    .rank = 45,
+    .summary = "Which VM flags are set, and by whom?",
+    .examples = "hotscope flags 4242\nhotscope flags core.4242 | grep Heap",
+    .run = [](CommandLine& line) { return show_detail(line, {Subject::kFlags}, 0_s, report::flags_view); },
+};
+
+}  // namespace hotscope::cli::commands

@@ -1,0 +1,21 @@
+#include "cli/open_jvm.hpp"
+#include "cli/source.hpp"
+
+namespace hotscope::cli::sources {
+namespace {
+
+bool claims(const std::vector<std::string>& targets) { return targets.size() == 1 && names_jvm(targets.front()); }
+
+Result<Case> read(const TargetOptions& options, const Request& request) {
+  auto observer = TRY(open_jvm(options.targets.front(), options.sysroot));
+  Case seen;
+  seen.runs.push_back(TRY(observer.observe_for(options.window, request)));
+  if (!observer.vm().target().is_live()) seen.inputs.push_back({.path = options.targets.front(), .kind = "core"});
+  return seen;
+}
+
+}  // namespace
+
+extern const Source jvm{.rank = 20, .claims = claims, .read = read};
+
+}  // namespace hotscope::cli::sources

@@ -1,0 +1,39 @@
+// Takes observations of one JVM, live or in a core.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "hotspot/vm.hpp"
+#include "model/observation.hpp"
+#include "model/request.hpp"
+
+namespace hotscope::hotspot {
+
+class Observer {
+ public:
+  static Result<Observer> open(std::unique_ptr<target::Target> target);
+  static Result<Observer> open(Pid pid);
+
+  [[nodiscard]] Vm& vm() const { return *vm_; }
+  [[nodiscard]] const Jvm& jvm() const { return jvm_; }
+
+  /// One look. It fails, with Fault::kGone, only if the process has ended.
+  Result<Observation> observe(const Request& request, bool is_last = true);
+
+  /// A look at both ends of `window`, with the counters several times between. A core or a stopped process gets one.
+  Result<Series> observe_for(Millis window, const Request& request);
+
+  /// Gives back the memory of the caches, for a caller that keeps many JVMs open.
+  void rest();
+
+ private:
+  explicit Observer(std::unique_ptr<Vm> vm);
+
+  std::unique_ptr<Vm> vm_;
+  Jvm jvm_;
+  std::optional<Observation> previous_;
+  bool looked_ = false;
+};
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,76 @@
+#include "hotspot/uptime.hpp"
+
+#include <linux/futex.h>
+
+#include <algorithm>
+
+#include "hotspot/layout/clock.hpp"
+#include "hotspot/perf_data.hpp"
+#include "hotspot/thread_list.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+Result<Millis> sampled_uptime(Vm& vm) { return TRY(vm.current<PerfData>())->time("sun.os.hrt.ticks"); }
+
+/// The periodic task thread sleeps until a deadline that it set from the clock and the time to its next task.
+Result<Millis> watcher_fell_asleep(Vm& vm) {
+  const auto& layout = *TRY(vm.layout<PeriodicTaskLayout>());
+  const auto watcher = TRY(read_vm_thread(vm, TRY(vm.get(layout.watcher))));
+  const auto call = TRY(vm.target().system_call(watcher.tid.value_or(watcher.inner_tid)));
+  if (call.number != vm.target().architecture().futex_call ||
+      (call.arguments[1] & ~FUTEX_PRIVATE_FLAG) != FUTEX_WAIT_BITSET) {
+    return fail(Fault::kUnavailable, "the periodic task thread is awake");
+  }
+  const auto deadline = TRY(vm.memory().pointers({call.arguments[3]}, 2));
+  const auto count = TRY(vm.get(layout.count));
+  if (count < 1 || count > PeriodicTaskLayout::kMostTasks)
+    return fail(Fault::kUnavailable, "there is no periodic task");
+  std::int64_t sleep_ms = PeriodicTaskLayout::kLongestIntervalMs;
+  for (const auto task : TRY(vm.memory().pointers(layout.tasks, count))) {
+    sleep_ms = std::min(sleep_ms, TRY(vm.get(task, layout.interval)) - TRY(vm.get(task, layout.waited)));
+  }
+  const auto nanos = static_cast<std::int64_t>(deadline[0].value * 1'000'000'000 + deadline[1].value);
+  return TRY(uptime_of_monotonic(vm, nanos)) - Millis{static_cast<double>(std::max<std::int64_t>(sleep_ms, 0))};
+}
+
+Result<Millis> last_safepoint(Vm& vm) {
+  return uptime_of_monotonic(vm, TRY(vm.memory().value<std::int64_t>(TRY(vm.variable(kLastSafepointBegin)))));
+}
+
+/// No thread can have had more CPU time than the JVM has been up.
+Result<Millis> longest_thread_cpu(Vm& vm) {
+  Millis longest;
+  for (const Tid tid : vm.target().is_live() ? std::vector<Tid>{} : TRY(vm.target().tids())) {
+    longest = std::max(longest, TRY(vm.target().thread_facts(tid)).cpu.value_or(0_ms));
+  }
+  return longest;
+}
+
+}  // namespace
+
+Result<Millis> uptime_of_monotonic(Vm& vm, std::int64_t nanos) {
+  return from_nanos(nanos) - TRY(vm.layout<ClockLayout>())->origin;
+}
+
+Result<Millis> latest_recorded_uptime(Vm& vm) {
+  constexpr Millis kLongestPlausible = from_seconds(20 * 365 * 86'400.0);
+  Millis latest;
+  for (const auto record : {sampled_uptime, watcher_fell_asleep, last_safepoint, longest_thread_cpu}) {
+    if (const auto time = record(vm); time && *time < kLongestPlausible) latest = std::max(latest, *time);
+  }
+  if (latest == 0_ms) return fail(Fault::kUnavailable, "the JVM recorded no time");
+  return latest;
+}
+
+Result<Uptime> Uptime::read(Vm& vm) {
+  const auto* process = vm.process();
+  const auto stat = process == nullptr ? target::Stat{.state = 'T'} : TRY(process->stat());
+  if (stat.state == 'T' || stat.state == 't')
+    return Uptime{.now = TRY(latest_recorded_uptime(vm)), .is_lower_bound = true};
+  if (const auto clock = vm.layout<ClockLayout>()) return Uptime{.now = process->monotonic_clock() - (*clock)->origin};
+  // The launcher takes some milliseconds before the VM's clock starts, which nothing that can be read then depends on.
+  return Uptime{.now = target::boot_clock_now() - stat.started};
+}
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,125 @@
+#include "hotspot/vm.hpp"
+
+#include <algorithm>
+
+#include "base/function_name.hpp"
+#include "base/text.hpp"
+#include "target/core_file.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+std::string subject(const target::Target& target) {
+  return target.is_live() ? fmt::format("process {}", target.pid()) : "the process in this core";
+}
+
+bool has_library(const target::Target& target, std::string_view prefix) {
+  return std::any_of(target.mappings().begin(), target.mappings().end(),
+                     [&](const auto& mapping) { return base_name(mapping.path).starts_with(prefix); });
+}
+
+bool is_native_image(const target::Target& target) {
+  const auto& mappings = target.mappings();
+  const auto program =
+      std::find_if(mappings.begin(), mappings.end(), [](const auto& m) { return m.path.starts_with('/'); });
+  if (program == mappings.end()) return false;
+  const auto elf = target.open_mapped(*program).and_then(target::ElfFile::open);
+  return elf && elf->section(".svm_heap");
+}
+
+tl::unexpected<Error> still_starting(const target::Target& target) {
+  return fail(Fault::kUnavailable, "{} is a JVM that is still starting; {}", subject(target),
+              target.is_live() ? "try again in a moment" : "there is nothing to diagnose yet");
+}
+
+Status check_is_hotspot(const target::Target& target) {
+  if (has_library(target, "libj9vm")) {
+    return fail(Fault::kUnavailable,
+                "{} runs OpenJ9, and hotscope reads only HotSpot; `kill -3` makes it write a javacore",
+                subject(target));
+  }
+  if (has_library(target, "libjvm.so")) return {};
+  if (has_library(target, "libjli.so")) return still_starting(target);
+  if (const auto* core = dynamic_cast<const target::CoreFile*>(&target);
+      core != nullptr && !core->how_cut_off().empty()) {
+    return fail(Fault::kUnreadable, "the list of libraries is missing: {}", core->how_cut_off());
+  }
+  if (is_native_image(target)) {
+    return fail(Fault::kUnavailable, "{} is a GraalVM native image, with no HotSpot inside; use perf or gdb",
+                subject(target));
+  }
+  return fail(Fault::kUnavailable, "{} is not a JVM; `hotscope ps` lists those that run here", subject(target));
+}
+
+}  // namespace
+
+Vm::Vm(std::unique_ptr<target::Target> target) : target_(std::move(target)), memory_(*target_), modules_(*target_) {}
+
+Result<std::unique_ptr<Vm>> Vm::open(std::unique_ptr<target::Target> target) {
+  auto vm = std::make_unique<Vm>(std::move(target));
+  const auto started = vm->check_started();
+  // A process on its way out has no mappings left, which would look like any other failure.
+  if (!started && vm->process() != nullptr) TRY(vm->process()->stat());
+  TRY(started);
+  return vm;
+}
+
+Status Vm::check_started() {
+  TRY(check_is_hotspot(*target_));
+  library_ = TRY(modules_.named("libjvm.so"));
+  structs_ = Structs::read(*library_, memory_);
+  if (!structs_ && structs_.error().fault == Fault::kDenied) return {};
+  // The tables are not valid until the dynamic linker and the library's initialisers are done.
+  const auto completed =
+      variable("_init_completed").and_then([&](Address flag) { return memory_.value<std::uint8_t>(flag); });
+  if (completed == 0 ||
+      (!completed && target_->is_live() && !structs_ && structs_.error().fault == Fault::kUnreadable)) {
+    return still_starting(*target_);
+  }
+  const auto threads = TRY(structs())->integer("Threads::_number_of_threads");
+  if (!completed && threads && get(*threads) == 0) return still_starting(*target_);
+  return {};
+}
+
+Result<const Structs*> Vm::structs() const {
+  if (!structs_) return tl::unexpected(structs_.error());
+  return &*structs_;
+}
+
+Result<Address> Vm::object_symbol(const std::string& mangled, std::string_view shown) {
+  const auto look_up = [&]() -> Result<Address> {
+    const auto found = library_->objects(mangled);
+    if (found.size() == 1) return found.front().range.begin;
+    if (!library_->why_stripped().empty()) return fail(Fault::kUnavailable, "{}", library_->why_stripped());
+    return fail(Fault::kUnavailable, "this JDK build has {} symbol {}", found.empty() ? "no" : "more than one", shown);
+  };
+  const auto known = symbols_.find(mangled);
+  return known != symbols_.end() ? known->second : symbols_.emplace(mangled, look_up()).first->second;
+}
+
+Result<Address> Vm::variable(std::string_view name) { return object_symbol(target::mangle_variable(name), name); }
+
+Result<Address> Vm::vtable(std::string_view type) {
+  // An object points past the table's first two words: the offset to its top, and its type information.
+  return TRY(object_symbol(fmt::format("_ZTV{}{}", type.size(), type), type)) + 2 * word();
+}
+
+Result<std::string> Vm::type_of(Address object) {
+  const auto table = TRY(memory_.pointer(object));
+  const auto symbol = library_->symbol_at(table);
+  if (symbol && symbol->name.starts_with("_ZTV") && table - symbol->range.begin == 2 * word()) {
+    return std::string(after(function_name(symbol->name), "vtable for "));
+  }
+  if (!library_->why_stripped().empty()) return fail(Fault::kUnavailable, "{}", library_->why_stripped());
+  return fail(Fault::kMalformed, "there is no VM object at {}", object);
+}
+
+void Vm::begin_observation() {
+  memory_.forget();
+  current_.clear();
+  // What the build lacks it will always lack, but a layout that was inferred from torn data may work next time.
+  std::erase_if(lasting_,
+                [](const auto& entry) { return !entry.second && entry.second.error().fault != Fault::kUnavailable; });
+}
+
+}  // namespace hotscope::hotspot

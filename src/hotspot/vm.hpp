@@ -1,0 +1,93 @@
+// A HotSpot VM in a target: what every reader starts from.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <typeindex>
+#include <unordered_map>
+
+#include "hotspot/structs.hpp"
+#include "target/live_process.hpp"
+
+namespace hotscope::hotspot {
+
+class Vm {
+ public:
+  /// Without permission to read memory this succeeds too. structs() and every read then fail with that reason, while
+  /// /proc and the performance counters still work.
+  static Result<std::unique_ptr<Vm>> open(std::unique_ptr<target::Target> target);
+  explicit Vm(std::unique_ptr<target::Target> target);
+
+  [[nodiscard]] target::Target& target() const { return *target_; }
+  /// Null for a core.
+  [[nodiscard]] target::LiveProcess* process() const { return dynamic_cast<target::LiveProcess*>(target_.get()); }
+  target::Memory& memory() { return memory_; }
+  target::Modules& modules() { return modules_; }
+  [[nodiscard]] target::Module& library() const { return *library_; }
+  [[nodiscard]] std::size_t word() const { return memory_.word(); }
+  [[nodiscard]] Result<const Structs*> structs() const;
+
+  Result<Address> get(Address object, PointerField field) { return memory_.pointer(object + field.offset); }
+  Result<std::int64_t> get(Address object, IntegerField field) {
+    const auto unused = 64 - 8 * field.width;
+    const auto value = TRY(memory_.number(object + field.offset, field.width));
+    return field.is_signed ? static_cast<std::int64_t>(value << unused) >> unused : static_cast<std::int64_t>(value);
+  }
+  /// A static field.
+  template <class Field>
+  auto get(Field field) {
+    return get(Address{}, field);
+  }
+
+  /// A variable that VMStructs does not list: "SafepointSynchronize::_state", or a file's own "initial_time_count".
+  Result<Address> variable(std::string_view name);
+  /// The first word of every object of a C++ class, such as "CompilerThread".
+  Result<Address> vtable(std::string_view type);
+  /// The C++ class of an object, from its first word.
+  Result<std::string> type_of(Address object);
+
+  /// What holds for the VM's whole life, made once by `static Result<T> T::resolve(Vm&)`: offsets above all.
+  template <class T>
+  Result<const T*> layout() {
+    return remembered<T>(lasting_, [this] { return T::resolve(*this); });
+  }
+  /// What several readers need and may change, made once an observation by `static Result<T> T::read(Vm&)`.
+  template <class T>
+  Result<const T*> current() {
+    return remembered<T>(current_, [this] { return T::read(*this); });
+  }
+  /// A reader's own cache, which lasts for one observation.
+  template <class T>
+  T& scratch() {
+    return const_cast<T&>(**remembered<T>(current_, [] { return Result<T>(tl::in_place); }));
+  }
+  /// Drops current(), scratch() and cached memory.
+  void begin_observation();
+
+ private:
+  using Store = std::unordered_map<std::type_index, Result<std::shared_ptr<void>>>;
+
+  template <class T, class Make>
+  Result<const T*> remembered(Store& store, Make make) {
+    auto found = store.find(typeid(T));
+    if (found == store.end()) {
+      const auto share = [](T&& value) -> std::shared_ptr<void> { return std::make_shared<T>(std::move(value)); };
+      found = store.emplace(typeid(T), make().map(share)).first;
+    }
+    if (!found->second) return tl::unexpected(found->second.error());
+    return static_cast<const T*>(found->second->get());
+  }
+  Result<Address> object_symbol(const std::string& mangled, std::string_view shown);
+  Status check_started();
+
+  std::unique_ptr<target::Target> target_;
+  target::Memory memory_;
+  target::Modules modules_;
+  target::Module* library_ = nullptr;
+  Result<Structs> structs_;
+  Store lasting_;
+  Store current_;
+  std::unordered_map<std::string, Result<Address>> symbols_;
+};
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,203 @@
+#include "target/core_file.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace hotscope::target {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+
+bool by_address(const Mapping& a, const Mapping& b) { return a.range.begin < b.range.begin; }
+
+}  // namespace
+
+bool CoreFile::is_core(const std::string& path) {
+  const auto file = File::open(path);
+  std::array<std::byte, offsetof(Elf64_Ehdr, e_machine)> header{};
+  return file && file->read_at(0, header) == header.size() && as_text(header).starts_with(ELFMAG) &&
+         load<std::uint16_t>(header, offsetof(Elf64_Ehdr, e_type)) == ET_CORE;
+}
+
+Result<std::unique_ptr<CoreFile>> CoreFile::open(const std::string& path, const std::string& sysroot) {
+  auto elf = ElfFile::open(TRY(File::open(path)));
+  if (!elf) return fail(Fault::kMalformed, "{} cannot be read: {}", path, elf.error().message);
+  if (!sysroot.empty() && !list_folder(sysroot)) return fail(Fault::kUsage, "--sysroot {} is not a folder", sysroot);
+  const auto* architecture = TRY(architecture_of(elf->machine()));
+  return std::make_unique<CoreFile>(std::move(*elf), *architecture, sysroot);
+}
+
+CoreFile::CoreFile(ElfFile elf, const Architecture& architecture, std::string sysroot)
+    : elf_(std::move(elf)),
+      architecture_(architecture),
+      sysroot_(std::move(sysroot)),
+      notes_(read_core_notes(elf_, architecture)) {
+  std::copy_if(elf_.segments().begin(), elf_.segments().end(), std::back_inserter(loads_),
+               [](const Segment& segment) { return segment.type == PT_LOAD; });
+  std::sort(loads_.begin(), loads_.end(), [](const Segment& a, const Segment& b) { return a.address < b.address; });
+  for (const auto& [tid, thread] : notes_.threads) threads_by_sp_.emplace(thread.registers.sp(), tid);
+  list_mappings();
+}
+
+void CoreFile::list_mappings() {
+  auto files = std::move(notes_.files);
+  std::sort(files.begin(), files.end(), by_address);
+  mappings_ = files;
+  for (const auto& segment : loads_) {
+    const Address start{segment.address};
+    const Mapping* file = mapping_at(files, start);
+    auto& mapping = file != nullptr ? mappings_[file - files.data()]
+                                    : mappings_.emplace_back(Mapping{.range = {start, start + segment.memory_size}});
+    mapping.readable = (segment.flags & PF_R) != 0;
+    mapping.writable = (segment.flags & PF_W) != 0;
+    mapping.executable = (segment.flags & PF_X) != 0;
+    if (start && start.value == notes_.auxv[AT_SYSINFO_EHDR]) mapping.path = "[vdso]";
+  }
+  std::sort(mappings_.begin(), mappings_.end(), by_address);
+}
+
+std::string CoreFile::how_cut_off() const {
+  std::uint64_t whole = 0;
+  for (const auto& segment : elf_.segments()) {
+    if (segment.file_size > 0) whole = std::max(whole, segment.offset + segment.file_size);
+  }
+  if (whole <= elf_.bytes().size()) return {};
+  return fmt::format("the core is cut off at {} of {}; raise `ulimit -c` or free disk space, and dump again",
+                     ByteCount{std::ssize(elf_.bytes())}, ByteCount{static_cast<std::int64_t>(whole)});
+}
+
+const Segment* CoreFile::segment_at(Address address) const {
+  const auto next = std::partition_point(loads_.begin(), loads_.end(),
+                                         [&](const Segment& segment) { return segment.address <= address.value; });
+  if (next == loads_.begin()) return nullptr;
+  const auto& segment = *std::prev(next);
+  return address.value - segment.address < segment.file_size ? &segment : nullptr;
+}
+
+ByteView CoreFile::dumped(Address address) const {
+  const Segment* segment = segment_at(address);
+  if (segment == nullptr) return {};
+  const auto into = address.value - segment->address;
+  const auto all = elf_.bytes();
+  if (segment->offset >= all.size() || into >= all.size() - segment->offset) return {};
+  const auto rest = all.subspan(segment->offset + into);
+  return rest.first(std::min(rest.size(), segment->file_size - into));
+}
+
+ByteView CoreFile::from_mapped_file(Address address) {
+  const Mapping* mapping = mapping_at(mappings_, address);
+  // What lies in a cut-off part of the core may have been changed in memory, unless it is code.
+  if (mapping == nullptr || !mapping->path.starts_with('/') ||
+      (segment_at(address) != nullptr && !mapping->executable)) {
+    return {};
+  }
+  auto file = files_.find(mapping->path);
+  if (file == files_.end()) file = files_.emplace(mapping->path, open_mapped(*mapping).and_then(MappedFile::map)).first;
+  const auto offset = mapping->file_offset + (address - mapping->range.begin);
+  if (!file->second || offset >= file->second->bytes().size()) return {};
+  const auto rest = file->second->bytes().subspan(offset);
+  return rest.first(std::min(rest.size(), mapping->range.end - address));
+}
+
+void CoreFile::read(std::span<Transfer> transfers) {
+  for (auto& transfer : transfers) {
+    for (transfer.done = 0; transfer.done < transfer.into.size();) {
+      auto bytes = dumped(transfer.from + transfer.done);
+      if (bytes.empty()) bytes = from_mapped_file(transfer.from + transfer.done);
+      if (bytes.empty()) break;
+      const auto size = std::min(bytes.size(), transfer.into.size() - transfer.done);
+      std::memcpy(&transfer.into[transfer.done], bytes.data(), size);
+      transfer.done += size;
+    }
+  }
+}
+
+Error CoreFile::unreadable(Address address) const {
+  if (segment_at(address) != nullptr) return {Fault::kUnreadable, how_cut_off()};
+  if (const Mapping* mapping = mapping_at(mappings_, address)) {
+    const auto file = files_.find(mapping->path);
+    if (file != files_.end() && !file->second) return file->second.error();
+  }
+  return {Fault::kUnreadable, fmt::format("address {} is not in the core", address)};
+}
+
+Status CoreFile::check_build(const File& file, const Mapping& mapping) const {
+  // A class data archive has no id in memory. It comes with its libjvm, which is checked.
+  if (mapping.path.ends_with(".jsa")) return {};
+  const auto elf = ElfFile::open(file);
+  const auto first = std::find_if(mappings_.begin(), mappings_.end(), [&](const Mapping& other) {
+    return other.path == mapping.path && other.file_offset == 0;
+  });
+  const auto page = first == mappings_.end() ? ByteView{} : dumped(first->range.begin);
+  if (page.size() < kPage || !as_text(page).starts_with(ELFMAG)) {
+    if (const auto cut = how_cut_off(); !cut.empty()) return fail(Fault::kUnreadable, "{}", cut);
+    return fail(Fault::kUnreadable, "the core holds too little of {} to tell whether the file is the same",
+                mapping.path);
+  }
+  if (elf && is_same_build(*elf, page.first(kPage))) return {};
+  return fail(Fault::kMalformed,
+              "{} {} is not the build that the core was running; point --sysroot at the image it came from",
+              mapping.path, sysroot_.empty() ? "on this machine" : "under " + sysroot_);
+}
+
+Result<File> CoreFile::open_mapped(const Mapping& mapping) const {
+  Error error{Fault::kGone, fmt::format("the core needs {}, which is not {}; point --sysroot at the image it came from",
+                                        mapping.path, sysroot_.empty() ? "on this machine" : "under " + sysroot_)};
+  // A sysroot may also be a copy of the JDK alone, so each shorter end of the path is tried in it.
+  for (std::string_view path = mapping.path; path.starts_with('/');) {
+    if (auto file = open_path(path)) {
+      const auto same = check_build(*file, mapping);
+      if (same) return file;
+      if (error.fault == Fault::kGone) error = same.error();
+    }
+    if (sysroot_.empty()) break;
+    path.remove_prefix(std::min(path.find('/', 1), path.size()));
+  }
+  return tl::unexpected(error);
+}
+
+Result<File> CoreFile::open_path(std::string_view path) const {
+  return sysroot_.empty() ? File::open(std::string(path)) : File::open_inside(sysroot_, path);
+}
+
+Result<std::vector<Tid>> CoreFile::tids() const {
+  std::vector<Tid> tids;
+  for (const auto& entry : notes_.threads) tids.push_back(entry.first);
+  return tids;
+}
+
+std::optional<Tid> CoreFile::find_thread(Tid inner, AddressRange stack) {
+  // gdb on the host writes the host's ids, which the JVM in its container does not know.
+  const auto on_stack = threads_by_sp_.lower_bound(stack.begin);
+  if (on_stack != threads_by_sp_.end() && stack.contains(on_stack->first)) return on_stack->second;
+  return inner;
+}
+
+Result<const CoreThread*> CoreFile::thread(Tid tid) const {
+  const auto found = notes_.threads.find(tid);
+  if (found == notes_.threads.end()) return fail(Fault::kUnavailable, "the core has no registers for thread {}", tid);
+  return &found->second;
+}
+
+Result<ThreadFacts> CoreFile::thread_facts(Tid tid) const { return ThreadFacts{.cpu = TRY(thread(tid))->cpu}; }
+
+Result<ScheduledTime> CoreFile::scheduled_time(Tid /*tid*/) const {
+  return fail(Fault::kUnavailable, "a core has no scheduler figures");
+}
+
+Result<SystemCall> CoreFile::system_call(Tid tid) const { return TRY(thread(tid))->call; }
+
+Result<Capture> CoreFile::capture(Tid tid, Address stack_base) {
+  Capture capture{.registers = TRY(thread(tid))->registers};
+  capture.stack_start = capture.registers.sp() - kRedZone;
+  capture.stack.resize(std::min(AddressRange{capture.stack_start, stack_base}.size(), kLargestStackCopy));
+  Transfer transfer{.from = capture.stack_start, .into = capture.stack};
+  read({&transfer, 1});
+  capture.stack.resize(transfer.done);
+  return capture;
+}
+
+}  // namespace hotscope::target

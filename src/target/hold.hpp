@@ -1,0 +1,12 @@
+// The only place where hotscope touches a JVM.
+#pragma once
+
+#include "target/target.hpp"
+
+namespace hotscope::target {
+
+/// Holds one thread for as long as it takes to copy its registers and its stack up to `stack_base`.
+/// However hotscope ends meanwhile, the kernel lets the thread go on, with any signal that it was about to take.
+Result<Capture> hold_and_copy(const Architecture& architecture, Tid tid, Address stack_base);
+
+}  // namespace hotscope::target

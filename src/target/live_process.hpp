@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "target/procfs.hpp"
+
+namespace hotscope::target {
+
+/// A running process, read through /proc and process_vm_readv.
+class LiveProcess final : public Target {
+ public:
+  /// `id` may be any of its threads. This succeeds without ptrace permission as long as the mappings can be listed.
+  static Result<std::unique_ptr<LiveProcess>> open(Pid id);
+
+  /// Fails once the process has ended, also if another has taken its pid.
+  [[nodiscard]] Result<Stat> stat() const;
+  /// /proc/PID/status, as it was at open().
+  [[nodiscard]] const std::string& status() const { return status_; }
+  [[nodiscard]] std::optional<Pid> inner_pid() const { return inner_pid_; }
+  /// Its CLOCK_MONOTONIC, which a time namespace shifts.
+  [[nodiscard]] Millis monotonic_clock() const;
+
+  [[nodiscard]] bool is_live() const override { return true; }
+  [[nodiscard]] Pid pid() const override { return pid_; }
+  [[nodiscard]] const Architecture& architecture() const override { return *architecture_; }
+  void read(std::span<Transfer> transfers) override;
+  [[nodiscard]] Error unreadable(Address address) const override;
+  [[nodiscard]] const std::vector<Mapping>& mappings() const override { return mappings_; }
+  Status refresh_mappings() override;
+  [[nodiscard]] Result<File> open_mapped(const Mapping& mapping) const override;
+  [[nodiscard]] Result<File> open_path(std::string_view path) const override;
+  [[nodiscard]] Result<std::vector<Tid>> tids() const override;
+  std::optional<Tid> find_thread(Tid inner, AddressRange stack) override;
+  [[nodiscard]] Result<ThreadFacts> thread_facts(Tid tid) const override;
+  [[nodiscard]] Result<ScheduledTime> scheduled_time(Tid tid) const override;
+  [[nodiscard]] Result<SystemCall> system_call(Tid tid) const override;
+  Result<Capture> capture(Tid tid, Address stack_base) override;
+
+ private:
+  [[nodiscard]] Result<std::string> read_task(Tid tid, std::string_view name) const;
+  Status identify_architecture();
+  void learn_inner_tids();
+
+  Pid pid_{};
+  std::optional<Pid> inner_pid_;
+  std::string status_;
+  Millis started_;
+  Millis clock_offset_;
+  const Architecture* architecture_ = nullptr;
+  std::vector<Mapping> mappings_;
+  std::unordered_map<Tid, Tid> outer_tids_;
+  Millis outer_tids_learnt_;
+  int read_error_ = 0;
+};
+
+/// The cause of a missing ptrace permission, and how to grant it.
+Error no_permission(Pid pid);
+
+}  // namespace hotscope::target

@@ -1,0 +1,162 @@
+#include "target/memory.hpp"
+
+#include <algorithm>
+
+namespace hotscope::target {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kLongestReadAhead = 64 << 10;
+constexpr std::size_t kBlock = 4 * kLongestReadAhead;
+// A full cache starts again, so a walk of any length takes no more memory than this.
+constexpr std::size_t kCapacity = 24 << 20;
+constexpr std::size_t kLargestRead = 256 << 20;
+
+}  // namespace
+
+Status Memory::read(Address address, std::span<std::byte> into) {
+  while (!into.empty()) {
+    const std::byte* line = line_at(address);
+    if (line == nullptr) return tl::unexpected(target_.unreadable(address));
+    const auto offset = address.value % kLine;
+    const auto size = std::min(into.size(), kLine - offset);
+    std::memcpy(into.data(), line + offset, size);
+    into = into.subspan(size);
+    address += size;
+  }
+  return {};
+}
+
+Result<std::vector<std::byte>> Memory::bytes(Address address, std::size_t size) {
+  if (size > kLargestRead) return fail(Fault::kMalformed, "a length of {} at {} is not plausible", size, address);
+  std::vector<std::byte> bytes(size);
+  TRY(size >= kLongestReadAhead ? read_fresh(address, bytes) : read(address, bytes));
+  return bytes;
+}
+
+Result<std::vector<Address>> Memory::pointers(Address address, std::size_t count) {
+  const auto raw = TRY(bytes(address, std::min(count, kLargestRead) * word_));
+  std::vector<Address> pointers(count);
+  for (std::size_t i = 0; i < count; ++i) std::memcpy(&pointers[i].value, &raw[i * word_], word_);
+  return pointers;
+}
+
+Result<std::string> Memory::string(Address address, std::size_t longest) {
+  std::string text;
+  while (text.size() < longest) {
+    const std::byte* line = line_at(address);
+    if (line == nullptr) return tl::unexpected(target_.unreadable(address));
+    const auto rest = as_text({line, kLine}).substr(address.value % kLine, longest - text.size());
+    const auto end = rest.find('\0');
+    text += rest.substr(0, end);
+    if (end != std::string_view::npos) break;
+    address += rest.size();
+  }
+  return text;
+}
+
+void Memory::prefetch(std::span<const Address> addresses, std::size_t size) {
+  std::vector<std::uint64_t> lines;
+  for (const auto address : addresses) {
+    if (!address || lines.size() * kLine > kCapacity / 2) continue;
+    const auto last = (address.value + std::min(size, kCapacity / 4) - 1) / kLine;
+    for (auto line = address.value / kLine; line <= last; ++line) {
+      if (slots_.empty() || slot_for(line).line == 0) lines.push_back(line);
+    }
+  }
+  std::sort(lines.begin(), lines.end());
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+  make_room(lines.size());
+
+  std::vector<Transfer> transfers;
+  for (std::size_t first = 0, count = 0; first < lines.size(); first += count) {
+    count = 1;
+    while (first + count < lines.size() && lines[first + count] == lines[first] + count &&
+           count < kLongestReadAhead / kLine) {
+      ++count;
+    }
+    transfers.push_back({.from = {lines[first] * kLine}, .into = allocate(count)});
+  }
+  target_.read(transfers);
+  for (const auto& transfer : transfers) remember(transfer);
+}
+
+Status Memory::read_fresh(Address address, std::span<std::byte> into) {
+  Transfer transfer{.from = address, .into = into};
+  target_.read({&transfer, 1});
+  if (transfer.done < into.size()) return tl::unexpected(target_.unreadable(address + transfer.done));
+  return {};
+}
+
+void Memory::forget() {
+  std::fill(slots_.begin(), slots_.end(), Slot{});
+  lines_ = allocated_ = 0;
+  last_miss_ = {};
+}
+
+void Memory::release() {
+  slots_ = std::vector<Slot>();
+  blocks_.clear();
+  forget();
+}
+
+const std::byte* Memory::line_at(Address address) {
+  const auto line = address.value / kLine;
+  if (!slots_.empty() && slot_for(line).line != 0) return slot_for(line).data;
+  if (address.value < kPage) return nullptr;
+
+  // Misses that follow each other closely, upwards or downwards, are a walk: read further ahead each time.
+  const auto page = address.align_down(kPage);
+  const auto ahead = std::min(2 * last_miss_.size(), kLongestReadAhead);
+  AddressRange range{page, page + kPage};
+  if (page >= last_miss_.end && page - last_miss_.end < ahead) range.end = page + ahead;
+  if (page < last_miss_.begin && last_miss_.begin - page <= ahead && page.value > ahead)
+    range.begin = range.end - ahead;
+  if (range.size() == 0) return nullptr;
+
+  make_room(range.size() / kLine + kPage / kLine);
+  Transfer transfer{.from = range.begin, .into = allocate(range.size() / kLine)};
+  target_.read({&transfer, 1});
+  if (range.begin < page && transfer.done < range.size()) {
+    range.begin = page;
+    transfer = {.from = page, .into = transfer.into.first(kPage)};
+    target_.read({&transfer, 1});
+  }
+  remember(transfer);
+  last_miss_ = range;
+  auto& slot = slot_for(line);
+  if (slot.line == 0) ++lines_;
+  slot.line = line + 1;
+  return slot.data;
+}
+
+std::span<std::byte> Memory::allocate(std::size_t lines) {
+  const auto size = lines * kLine;
+  if (allocated_ % kBlock + size > kBlock) allocated_ += kBlock - allocated_ % kBlock;
+  if (allocated_ / kBlock == blocks_.size()) blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(kBlock));
+  const std::span<std::byte> room(blocks_[allocated_ / kBlock].get() + allocated_ % kBlock, size);
+  allocated_ += size;
+  return room;
+}
+
+void Memory::remember(const Transfer& transfer) {
+  for (std::size_t offset = 0; offset + kLine <= transfer.done; offset += kLine) {
+    const auto line = (transfer.from.value + offset) / kLine;
+    auto& slot = slot_for(line);
+    if (slot.line != 0) continue;
+    slot = {.line = line + 1, .data = &transfer.into[offset]};
+    ++lines_;
+  }
+}
+
+void Memory::make_room(std::size_t lines) {
+  if (allocated_ + lines * kLine > kCapacity) forget();
+  auto size = std::max<std::size_t>(slots_.size(), 1024);
+  while (size < 2 * (lines_ + lines)) size *= 4;
+  if (size == slots_.size()) return;
+  for (const auto& slot : std::exchange(slots_, std::vector<Slot>(size))) {
+    if (slot.line != 0) slot_for(slot.line - 1) = slot;
+  }
+}
+
+}  // namespace hotscope::target
