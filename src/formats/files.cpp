@@ -69,8 +69,8 @@ class Reader {
     if (++files_ > kMostFiles) {
       return fail(Fault::kLimit, "{} takes the files past the limit of {}", place.path, Count{kMostFiles});
     }
+    if (is_archive(bytes)) return unpack(place, bytes, depth);
     const auto head = bytes.peek(kHead).substr(0, kHead);
-    if (is_archive(head)) return unpack(place, bytes, depth);
     const auto binary = std::find_if(all_parsers().begin(), all_parsers().end(), [&](const Format* format) {
       return format->read_binary != nullptr && head.starts_with(format->magic);
     });
@@ -108,6 +108,7 @@ class Reader {
       refuse(place.path, fmt::format("it is packed over {} levels deep", kDeepestArchive));
       return {};
     }
+    const auto files_before = files_;
     bool told = false;
     const auto status = for_each_member(bytes, [&](const Member& member) -> Status {
       ByteStream content([&](std::span<char> into) -> Result<std::size_t> {
@@ -119,13 +120,14 @@ class Reader {
       const auto inner = member.name.empty() ? place : Place{place.path + "/" + member.name, member.modified};
       const bool wanted = !is_clutter(member.name);
       if (wanted) TRY(read(inner, content, depth + 1));
-      told = wanted && content.error().has_value();
+      told = wanted && (content.error() || !check_expansion());
       // To reach the next member is to unpack this one, which must count against the limit too.
       while (!member.name.empty() && !content.peek(1).empty()) content.skip(content.peek(1).size());
       return check_expansion();
     });
     if (files_ > kMostFiles) return status;
     if (!status && !told) refuse(place.path, status.error().message);
+    if (status && files_ == files_before) refuse(place.path, "the archive holds no file");
     return {};
   }
 

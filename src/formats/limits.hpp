@@ -8,7 +8,7 @@ namespace hotscope::formats {
 
 constexpr std::size_t kMostFiles = 10'000;
 constexpr int kDeepestFolder = 16;
-constexpr int kDeepestArchive = 4;
+constexpr int kDeepestArchive = 6;  // A .tar.gz is two.
 
 /// A file may unpack to this many times its size, and a little more. Repetitive logs reach 300; gzip ends at 1,030.
 constexpr std::uint64_t kMostExpansion = 500;

@@ -42,6 +42,7 @@ std::optional<Frame> JavaFrames::parse_new(std::string_view text) {
   const auto dot = name.rfind('.');
   if (dot == 0 || dot >= name.size() - 1 || contains(name.substr(0, dot), " ")) return std::nullopt;
   Frame frame{.name = pool_(make_method_id(name.substr(0, dot), name.substr(dot + 1)).name)};
+  if (!contains(text, ")")) return frame;  // Cut off or wrapped, perhaps within the line number.
   auto place = before(after(text, "("), ")");
   if (const auto more = after(text, ")"); contains(more, "bci") || contains(more, " frame")) {
     read_position(more, frame);

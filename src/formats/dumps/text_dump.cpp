@@ -177,12 +177,31 @@ void TextDump::close_thread() {
   wrapped_task_.clear();
 }
 
+/// The cut may be within an id or a method's name.
+void TextDump::distrust_last_line() {
+  if (place_ != Place::kHeader) return;
+  Thread& thread = *list_.last();
+  if (thread.state.empty()) {
+    thread.tid.reset();
+    thread.address.reset();
+  }
+  if (compiler_ && compiler_->task && !compiler_->task->bytecode) {
+    compiler_->task = {};
+    thread.activity.clear();
+  }
+}
+
 std::optional<std::int64_t> TextDump::deadlocked() const {
   if (report_.size() == 0 && !(ended_ && head_ == Head::kHotSpot)) return std::nullopt;
   return static_cast<std::int64_t>(report_.size());
 }
 
 Sighting TextDump::finish(std::string& problem) {
+  const bool cut_off = head_ == Head::kHotSpot && !ended_ && names_by_address_;
+  if (cut_off) {
+    problem = "a thread dump in it is cut off";
+    distrust_last_line();
+  }
   close_thread();
   auto threads = list_.take(problem);
   credit_owners(threads.threads);
@@ -192,7 +211,6 @@ Sighting TextDump::finish(std::string& problem) {
   } else if (!ended_ && threads.partial.empty()) {
     threads.partial = unowned_locks(threads);
   }
-  if (head_ == Head::kHotSpot && !ended_ && names_by_address_) problem = "a thread dump in it is cut off";
   auto& observation = sighting_.observation;
   observation.uptime = uptime_of(threads);
   observation.threads = std::move(threads);

@@ -45,6 +45,7 @@ class TextDump {
   bool take_task(std::string_view text, Thread& thread);
   CompilerThread& compiler_for(Thread& thread);
   void close_thread();
+  void distrust_last_line();
   ThreadList& list() { return place_ == Place::kRepeatedStack ? repeated_ : list_; }
 
   Head head_;

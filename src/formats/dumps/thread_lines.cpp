@@ -121,8 +121,9 @@ bool read_attributes(std::string_view text, Thread& thread) {
 
 void read_state(std::string_view text, Thread& thread) {
   Scanner in(text);
-  const auto state = in.word();
-  if (std::find(kStates.begin(), kStates.end(), state) == kStates.end()) return;
+  const auto known = std::find_if(kStates.begin(), kStates.end(), [&](auto name) { return in.accept(name); });
+  if (known == kStates.end()) return;
+  const auto state = *known;
   thread.state = state;
   if (in.accept("(") && contains(in.rest(), ")")) thread.state_detail = before(in.rest(), ")");
   if (!in.accept("on ")) return;

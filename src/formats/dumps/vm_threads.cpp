@@ -91,8 +91,11 @@ Observation observe(Threads threads) {
   for (auto& thread : threads.threads) {
     thread.role = role_of(thread.name);
     if (calls(thread, "VMThread::loop")) thread.role = ThreadRole::kVm;
-    const bool in_c2 = calls(thread, "C2Compiler::compile_method") || calls(thread, "Compile::");
-    if (thread.role != ThreadRole::kCompiler && (in_c2 || calls(thread, "CompileBroker::compiler_thread_loop"))) {
+    const bool in_c2 =
+        calls(thread, "C2Compiler::compile_method") || calls(thread, "Compile::") || calls(thread, "PhaseIterGVN::");
+    const bool in_compiler =
+        in_c2 || calls(thread, "CompileBroker::compiler_thread_loop") || compiler_phase(thread.frames);
+    if (thread.role != ThreadRole::kCompiler && in_compiler) {
       thread.role = ThreadRole::kCompiler;
       thread.name = in_c2 ? "C2 CompilerThread" : "CompilerThread";
     }

@@ -1,6 +1,5 @@
 #include "formats/input/archive.hpp"
 
-#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -11,6 +10,8 @@
 
 namespace hotscope::formats {
 namespace {
+
+using namespace std::string_view_literals;
 
 la_ssize_t supply(archive* /*reader*/, void* stream, const void** start) {
   auto& bytes = *static_cast<ByteStream*>(stream);
@@ -38,29 +39,42 @@ Member describe(archive* reader, archive_entry* entry) {
   return member;
 }
 
-}  // namespace
+struct Packing {
+  std::size_t offset;
+  std::string_view magic;
+  int filter;
+  int (*support_format)(archive*);
+};
 
-bool is_archive(std::string_view head) {
-  constexpr std::array kMagics{"\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ"};
-  constexpr std::size_t kTarMagicAt = 257;
-  const auto has = [&](std::size_t at, std::string_view magic) {
-    return head.size() > at && head.substr(at).starts_with(magic);
-  };
-  return std::any_of(kMagics.begin(), kMagics.end(), [&](const char* magic) { return has(0, magic); }) ||
-         (has(0, "BZh") && has(4, "1AY&SY")) ||
-         (has(kTarMagicAt, "ustar") && head.substr(0, kTarMagicAt).ends_with('\0'));
+// One layer at a time, so that each counts against the limits. Left to guess, libarchive peels off up to 25, and
+// takes a log that starts with zero bytes for an empty tar.
+constexpr std::array kPackings{
+    Packing{0, "\x1f\x8b", ARCHIVE_FILTER_GZIP, archive_read_support_format_raw},
+    Packing{0, "\x28\xb5\x2f\xfd", ARCHIVE_FILTER_ZSTD, archive_read_support_format_raw},
+    Packing{0, "\xfd\x37zXZ", ARCHIVE_FILTER_XZ, archive_read_support_format_raw},
+    Packing{4, "1AY&SY", ARCHIVE_FILTER_BZIP2, archive_read_support_format_raw},
+    Packing{0, "PK\x03\x04", ARCHIVE_FILTER_NONE, archive_read_support_format_zip_streamable},
+    Packing{256, "\0ustar"sv, ARCHIVE_FILTER_NONE, archive_read_support_format_tar},
+};
+
+const Packing* packing_of(ByteStream& bytes) {
+  for (const auto& packing : kPackings) {
+    const auto head = bytes.peek(packing.offset + packing.magic.size());
+    if (head.size() > packing.offset && head.substr(packing.offset).starts_with(packing.magic)) return &packing;
+  }
+  return nullptr;
 }
 
+}  // namespace
+
+bool is_archive(ByteStream& bytes) { return packing_of(bytes) != nullptr; }
+
 Status for_each_member(ByteStream& bytes, const std::function<Status(const Member&)>& visit) {
+  const Packing& packing = *packing_of(bytes);
   const std::unique_ptr<archive, int (*)(archive*)> owner(archive_read_new(), archive_read_free);
   archive* const reader = owner.get();
-  archive_read_support_filter_gzip(reader);
-  archive_read_support_filter_zstd(reader);
-  archive_read_support_filter_xz(reader);
-  archive_read_support_filter_bzip2(reader);
-  archive_read_support_format_tar(reader);
-  archive_read_support_format_zip_streamable(reader);
-  archive_read_support_format_raw(reader);
+  packing.support_format(reader);
+  if (packing.filter != ARCHIVE_FILTER_NONE) archive_read_append_filter(reader, packing.filter);
   if (archive_read_open(reader, &bytes, nullptr, supply, nullptr) != ARCHIVE_OK) return damage(reader);
   while (true) {
     archive_entry* entry = nullptr;

@@ -3,15 +3,14 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "base/units.hpp"
 #include "formats/byte_stream.hpp"
 
 namespace hotscope::formats {
 
-/// Whether a file that starts so is a zip or tar archive, or compressed with gzip, zstd, xz or bzip2.
-bool is_archive(std::string_view head);
+/// Whether a file is a zip or tar archive, or compressed with gzip, zstd, xz or bzip2.
+bool is_archive(ByteStream& bytes);
 
 struct Member {
   std::string name;  // Empty for the content of a file that is only compressed.
@@ -19,7 +18,7 @@ struct Member {
   ByteStream::Source source;
 };
 
-/// Visits each regular file, until `visit` fails. Nothing is written to disk.
+/// Visits each regular file of an archive, until `visit` fails. Nothing is written to disk.
 Status for_each_member(ByteStream& bytes, const std::function<Status(const Member&)>& visit);
 
 }  // namespace hotscope::formats

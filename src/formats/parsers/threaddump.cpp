@@ -108,13 +108,14 @@ extern const Format threaddump{
     .rank = 30,
     .line_parser = make_parser<Parser>,
     .role = Role::kThreadDump,
-    .line_starts = R"re((?:"[^"]*"|\xe2\x80\x9c[^\xe2]*\xe2\x80\x9d) +(?:#\d+ |daemon |prio=|os_prio=|Id=\d))re"
-                   R"re(|\bat [\w$./@<>+-]+\.[\w$<>]+\(|java\.lang\.Thread\.State: |Compiling: +\d|No compile task)re"
-                   R"re(|- (?:locked <|waiting (?:on|to) |parking to |eliminated <|<0x|None\b))re"
-                   R"re(|Locked ownable synchronizers:|(?:Carrying|Mounted) virtual thread #|JNI global ref)re"
-                   R"re(|Full thread dump |Found (?:one Java-level|\d+) deadlock)re"
-                   R"re(|"[^"]*":(?: +waiting | +at |$)|waiting (?:to lock monitor|for ownable)|which is held by ")re"
-                   R"re(|Java stack information for)re",
+    .line_starts =
+        R"re((?:"[^"]*"|\xe2\x80\x9c[^\xe2]*\xe2\x80\x9d) +(?:#\d+ |daemon prio=|daemon Id=|prio=|os_prio=|Id=\d+ [A-Z]))re"
+        R"re(|\bat [\w$./@<>+-]+\.[\w$<>]+\(|java\.lang\.Thread\.State: |Compiling: +\d|No compile task)re"
+        R"re(|- (?:locked <|waiting (?:on|to) |parking to |eliminated <|<0x|None\b))re"
+        R"re(|Locked ownable synchronizers:|(?:Carrying|Mounted) virtual thread #|JNI global ref)re"
+        R"re(|Full thread dump |Found (?:one Java-level|\d+) deadlock)re"
+        R"re(|"[^"]*":(?: |$)|waiting (?:to lock [mM]onitor|for ownable)|which is held by ")re"
+        R"re(|Java stack information for)re",
 };
 
 }  // namespace hotscope::formats::parsers

@@ -100,7 +100,7 @@ class Parser final : public LineParser {
       return false;
     }
     follow_depth(text);
-    if (json_.size() < kLargestJson) json_.append(text).append("\n");
+    if (json_.size() < kLargestJson) json_.append(text).append(" ");
     if (depth_ == 0) close();
     return true;
   }

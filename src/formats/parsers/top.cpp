@@ -110,6 +110,16 @@ bool is_same_process(const Row& a, const Row& b) {
   return !a.size || !b.size || std::abs((*a.size - *b.size).value) <= (*a.size * kSizeSlack).value;
 }
 
+/// With -p, procps 4 gives the first thread the figures of the whole process. In a JVM, that thread only waits.
+void drop_process_totals(std::vector<Thread>& threads) {
+  const auto first = std::min_element(threads.begin(), threads.end(), [](auto& a, auto& b) { return a.tid < b.tid; });
+  Millis of_others;
+  for (const auto& thread : threads) of_others += &thread == &*first ? 0_ms : thread.cpu.value_or(0_ms);
+  if (first->name != "java" || first->kernel_state != "S" || of_others == 0_ms || first->cpu < of_others * 0.9) return;
+  first->cpu.reset();
+  first->recent_cpu.reset();
+}
+
 class Parser final : public LineParser {
  public:
   bool take(const Line& line) override {
@@ -173,6 +183,7 @@ class Parser final : public LineParser {
       return;
     }
     facts_.try_emplace("threads", std::ssize(rows_));
+    drop_process_totals(threads.threads);
     sighting_->observation = observe(std::move(threads));
     if (model.resident) sighting_->observation.memory.edit().resident = *model.resident;
     moments_.add(std::move(*sighting_));

@@ -18,12 +18,26 @@ const RE2& compiled(const std::string& pattern) {
   return known.try_emplace(pattern, pattern, RE2::Latin1).first->second;
 }
 
+/// The length of the thread's name that `text` starts with, which may hold anything that looks like a line's start.
+std::size_t quoted_name_end(std::string_view text) {
+  constexpr std::size_t kLongestName = 1'000;
+  if (text.front() != '"') return 0;
+  auto end = std::string_view::npos;
+  for (const auto* next : {"\" #", "\" daemon ", "\" prio=", "\":"})
+    end = std::min(end, text.substr(0, kLongestName).find(next));
+  return end == std::string_view::npos ? 0 : end + 1;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(std::span<const Format* const> formats) : to_search_(kSearchReach) {
   for (const Format* format : formats) {
     parsers_.push_back(format->line_parser());
-    if (!format->line_starts.empty()) line_starts_.append(line_starts_.empty() ? "" : "|").append(format->line_starts);
+    if (format->line_starts.empty()) {
+      of_whole_lines_.push_back(parsers_.back().get());
+    } else {
+      line_starts_.append(line_starts_.empty() ? "" : "|").append(format->line_starts);
+    }
   }
 }
 
@@ -41,13 +55,13 @@ void Dispatcher::dispatch(std::string_view text, std::string_view stamp) {
 
 void Dispatcher::offer_in_pieces(std::string_view text, std::string_view stamp) {
   const RE2& starts = compiled(line_starts_);
+  const auto name_end = quoted_name_end(text);
   std::size_t piece = 0;
   re2::StringPiece match;
   for (std::size_t from = 0; starts.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, &match, 1);) {
     const auto start = static_cast<std::size_t>(match.data() - text.data());
-    // A thread's name may hold quotes, or anything else that looks like the start of a line.
-    const bool in_name = from == 0 && text.front() == '"' && !contains(text.substr(0, start), "\" ");
-    if (const auto head = trim(text.substr(piece, start - piece)); !head.empty() && !in_name) {
+    if (const auto head = trim(text.substr(piece, start - piece)); !head.empty() && start >= name_end) {
+      if (piece == 0 && offer_uncut(text, stamp)) return;
       offer(head, stamp);
       piece = start;
       to_search_ = kSearchReach;
@@ -67,6 +81,18 @@ bool Dispatcher::offer(std::string_view text, std::string_view stamp) {
     }
   }
   return false;
+}
+
+/// Logs quote threads in the middle of their own lines.
+bool Dispatcher::offer_uncut(std::string_view text, std::string_view stamp) {
+  const Line line{.text = text, .stamp = stamp, .after_gap = after_gap_, .number = number_ + 1};
+  const auto taker =
+      std::find_if(of_whole_lines_.begin(), of_whole_lines_.end(), [&](auto* p) { return p->take(line); });
+  if (taker == of_whole_lines_.end()) return false;
+  last_ = *taker;
+  after_gap_ = false;
+  ++number_;
+  return true;
 }
 
 std::vector<Reading> Dispatcher::finish() {

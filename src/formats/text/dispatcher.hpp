@@ -22,9 +22,11 @@ class Dispatcher {
 
  private:
   bool offer(std::string_view text, std::string_view stamp);
+  bool offer_uncut(std::string_view text, std::string_view stamp);
   void offer_in_pieces(std::string_view text, std::string_view stamp);
 
   std::vector<std::unique_ptr<LineParser>> parsers_;
+  std::vector<LineParser*> of_whole_lines_;  // Those whose format has no line_starts.
   LineParser* last_ = nullptr;
   std::string line_starts_;
   std::size_t to_search_;
