@@ -47,7 +47,9 @@ struct Decompiles {
   Count count;
   std::optional<Millis> first;  // In uptime, where the source has the times.
   std::optional<Millis> last;
-  HOTSCOPE_FIELDS(method, count, first, last)
+  /// The source says only where the traps were. What was decompiled is this method, or a caller that inlined it.
+  bool by_trap_site = false;
+  HOTSCOPE_FIELDS(method, count, first, last, by_trap_site)
 };
 
 /// The VM's running counters wrap at this.

@@ -6,9 +6,8 @@
 namespace hotscope {
 
 bool is_gc_operation(std::string_view operation) {
-  constexpr std::array kPrefixes{"G1",        "ParallelGC", "GenCollect", "Serial", "CMS",
-                                 "CGC",       "CollectFor", "Shenandoah", "Z",      "XMark",
-                                 "XRelocate", "XVerify",    "Epsilon"};
+  constexpr std::array kPrefixes{"G1",         "Parallel", "GenCollect", "Serial",    "CMS",     "CGC",    "CollectFor",
+                                 "Shenandoah", "Z",        "XMark",      "XRelocate", "XVerify", "Epsilon"};
   if (operation == "GC") return true;  // All that JDK 8's log tells.
   return operation != "ZombieAll" && std::any_of(kPrefixes.begin(), kPrefixes.end(),
                                                  [&](const char* prefix) { return operation.starts_with(prefix); });

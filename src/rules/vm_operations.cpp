@@ -189,14 +189,14 @@ void count_threads(const Series& run, Finding& finding) {
   finding.evidence.figures["threads"] = std::int64_t{std::ssize((*seen)->threads)};
 }
 
-void turn_event_off(const Series& run, std::string_view event, Finding& finding) {
-  const auto recording = run.latest(&Observation::recording);
+void turn_event_off(const Series& run, const RecordedEvent& enabled, Finding& finding) {
+  const auto& event = enabled.name;
   const auto pid = run.jvm.inner_pid ? run.jvm.inner_pid : run.jvm.pid;
-  if (run.origin == Origin::kLive && pid && recording && !(*recording)->ids.empty()) {
+  if (run.origin == Origin::kLive && pid && !enabled.recordings.empty()) {
     Remedy stop{.summary =
-                    "Ends the pauses now, with no restart, by stopping Flight Recorder. Add filename=FILE to keep what "
+                    "Ends the pauses now, with no restart, by stopping the recording. Add filename=FILE to keep what "
                     "it holds."};
-    for (const auto id : (*recording)->ids) stop.commands.push_back(fmt::format("jcmd {} JFR.stop name={}", *pid, id));
+    for (const auto id : enabled.recordings) stop.commands.push_back(fmt::format("jcmd {} JFR.stop name={}", *pid, id));
     finding.remedies.push_back(std::move(stop));
   }
   const auto in_code = fmt::format("in code, call Recording.disable(\"{}\").", event);
@@ -243,7 +243,9 @@ void explain_operation(const Series& run, std::string_view operation, std::strin
   // A safepoint log does not say who asks, but nothing else runs the loader statistics unbidden.
   const bool recorder_suspected =
       operation == kLoaderStatistics && requester.empty() && !run.latest(&Observation::recording);
-  if (event || recorder_suspected || (by_recorder && !facts.events.empty())) turn_event_off(run, facts.events, finding);
+  if (event || recorder_suspected || (by_recorder && !facts.events.empty())) {
+    turn_event_off(run, event.value_or(RecordedEvent{.name = std::string(facts.events)}), finding);
+  };
   Remedy cure{.summary = std::string(facts.cure)};
   if (!facts.cure_flag.empty()) cure.jvm_flags.emplace_back(facts.cure_flag);
   finding.remedies.push_back(std::move(cure));

@@ -97,10 +97,21 @@ std::optional<Count> copies_in(const TrapSite& site, const MethodId& method) {
   return site.inlined.empty() && !site.callees ? std::nullopt : std::optional(copies);
 }
 
+/// Where only the sites of earlier traps are known, those in the trapping method's own class count as its own.
+std::optional<History> history_by_traps(const std::vector<Decompiles>& ranking, const TrapSite& site, Count cutoff) {
+  Decompiles own{.method = site.compiled.name.empty() ? site.method : site.compiled, .by_trap_site = true};
+  for (const auto& method : ranking)
+    own.count += method.method.holder() == own.method.holder() ? method.count : Count{};
+  if (own.count >= cutoff / 2) return History{own, std::nullopt};
+  if (ranking.front().count < kSuspectDecompiles / 2) return std::nullopt;
+  return History{ranking.front(), std::nullopt};
+}
+
 /// The method that adds most to the sum that C2 judged. Where the code is not seen to hold enough decompiles, the
 /// most decompiled method of the JVM stands in, with no count of copies.
 std::optional<History> guilty_history(const std::vector<Decompiles>& ranking, const std::optional<TrapSite>& site,
                                       Count cutoff) {
+  if (site && !ranking.empty() && ranking.front().by_trap_site) return history_by_traps(ranking, *site, cutoff);
   std::optional<History> best;
   Count sum;
   for (const auto& method : ranking) {
@@ -136,10 +147,19 @@ void describe_storm(const Storm& storm, Finding& finding) {
 }
 
 void blame_history(const History& history, bool is_helper, Count cutoff, Finding& finding) {
-  const auto& [method, count, first, last] = history.decompiles;
+  const auto& method = history.decompiles.method;
+  const auto count = history.decompiles.count;
   finding.evidence.figures["decompiles"] = count.value;
   auto text = fmt::format("{} has been decompiled {}", method.name, counted(count.value, "time"));
-  if (!history.copies) {
+  if (history.decompiles.by_trap_site) {
+    text = fmt::format(
+        "Traps in {} have thrown compiled code away {}. C2 counts that against the method that was compiled, this one "
+        "or a caller, and sums the counts of all that it inlines up to a limit of {}.",
+        is_helper ? method.name : std::string(method.holder()), counted(count.value, "time"), cutoff);
+    finding.collect_next.push_back(
+        {.summary = "Names the method that was compiled, as a recording with settings=profile does.",
+         .commands = {"hotscope diagnose PID"}});
+  } else if (!history.copies) {
     text += ", more than any other method, and is probably inlined into the trapping code.";
   } else if (is_helper) {
     text += fmt::format(

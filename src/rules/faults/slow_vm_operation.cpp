@@ -4,6 +4,7 @@
 #include "model/gc.hpp"
 #include "model/loaders.hpp"
 #include "model/pause_history.hpp"
+#include "rules/known_bugs.hpp"
 #include "rules/rule.hpp"
 #include "rules/vm_operations.hpp"
 
@@ -19,8 +20,8 @@ constexpr Share kCriticalShare{0.30};
 constexpr Count kSeveral{5};
 // A JVM remembers its last operations for as long as no others follow. An older one is history, unless it will recur.
 constexpr Millis kRecent = 900_s;
-// With fewer, the loader statistics cannot take a long pause even where they are quadratic.
-constexpr Count kManyLoaders{5'000};
+// With fewer, the loader statistics take no long pause, even where they are quadratic.
+constexpr Count kManyLoaders{10'000};
 
 /// What the rule needs of a series.
 struct Pauses {
@@ -155,6 +156,20 @@ Remedy confirm(const Jvm& jvm) {
       .commands = {fmt::format("hotscope diagnose {} --window 70s", jvm.pid ? fmt::format("{}", *jvm.pid) : "PID")}};
 }
 
+/// Whether the recorder runs the loader statistics where they are slow, and nothing shows them to be quick.
+bool loader_statistics_likely(const Pauses& pauses) {
+  const auto& run = *pauses.run;
+  const auto seen = run.all(&Observation::loaders).value_or(std::vector<Seen<Loaders>>{});
+  const auto& operations = pauses.history.operations;
+  const auto& counts = pauses.latest->counts;
+  const auto is_it = [](const auto& entry) { return entry.operation == kLoaderStatistics; };
+  // A JVM that keeps its longest pause counts its operations too.
+  const bool slow = pauses.latest->longest_operation ? std::any_of(counts.begin(), counts.end(), is_it)
+                                                     : !known_bugs("loader-statistics-hash", run.jvm).empty();
+  return slow && event_behind(run, kLoaderStatistics) && std::none_of(operations.begin(), operations.end(), is_it) &&
+         std::any_of(seen.begin(), seen.end(), [](const auto& loaders) { return loaders->total >= kManyLoaders; });
+}
+
 /// The VM's totals show long pauses that were not the collector's, but its few records of operations have moved on.
 Verdict judge_unnamed(const Pauses& pauses) {
   const auto& run = *pauses.run;
@@ -168,10 +183,7 @@ Verdict judge_unnamed(const Pauses& pauses) {
   const auto other = *pauses.at_safepoints - *pauses.collecting;
   if (other < longest.value_or(kLongPause) * 0.9) return healthy();
 
-  auto seen = run.all(&Observation::loaders).value_or(std::vector<Seen<Loaders>>{});
-  const bool many_loaders =
-      std::any_of(seen.begin(), seen.end(), [](const auto& loaders) { return loaders->total >= kManyLoaders; });
-  const bool likely = many_loaders && event_behind(run, kLoaderStatistics);
+  const bool likely = loader_statistics_likely(pauses);
   const auto in_window = other_work_in_window(pauses);
   const bool goes_on = in_window >= kLongPause && Share{*in_window / *pauses.history.window} >= kFrequent;
   // Over days, the short pauses of a healthy JVM add up too.
@@ -208,6 +220,9 @@ Verdict judge(const Series& run) {
   const bool is_log = !pauses.latest->operations.empty();
   if (const auto& totals = pauses.latest->totals; totals && !is_log)
     pauses.at_safepoints = work_of(totals->total, totals->sync);
+  if (const auto& now = pauses.latest->in_progress; now && pauses.at_safepoints && !pauses.latest->synchronizing) {
+    *pauses.at_safepoints += now->total;
+  }
   if (const auto gc = run.latest(&Observation::gc)) pauses.collecting = (*gc)->paused;
 
   std::vector<Finding> findings;
