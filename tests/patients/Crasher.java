@@ -53,8 +53,8 @@ public class Crasher {
         field.setAccessible(true);
         sun.misc.Unsafe unsafe = (sun.misc.Unsafe) field.get(null);
         try {
-            Class.forName("card4111secret");
-        } catch (ClassNotFoundException expected) {
+            args[41112222] = mode;
+        } catch (ArrayIndexOutOfBoundsException expected) {
             // The log's list of exceptions now holds a message that must reach no report.
         }
         System.out.println("READY " + ManagementFactory.getRuntimeMXBean().getName().split("@")[0]);

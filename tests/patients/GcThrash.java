@@ -19,8 +19,6 @@ public class GcThrash {
     }
 
     static final int ENTRIES_PER_MEGABYTE = 7500;
-    // ZGC and Shenandoah hand out memory in pages of megabytes, and throw where less is left.
-    static int headroom = Integer.getInteger("headroom", 1) * ENTRIES_PER_MEGABYTE;
     static Entry cache;
     static volatile Object garbage;
 
@@ -38,9 +36,16 @@ public class GcThrash {
 
     static void fillToTheBrim() {
         try {
-            fill(Long.MAX_VALUE);
+            // Shenandoah can go on collecting for minutes before it gives up.
+            Runtime runtime = Runtime.getRuntime();
+            for (long slow = 0; slow < 3; ) {
+                long start = System.nanoTime();
+                fill(100);
+                boolean full = runtime.totalMemory() - runtime.freeMemory() > runtime.maxMemory() * 0.91;
+                slow += full && System.nanoTime() - start > 5_000_000 ? 1 : 0;
+            }
         } catch (OutOfMemoryError full) {
-            release(headroom);
+            release(ENTRIES_PER_MEGABYTE);
         }
     }
 
@@ -57,12 +62,14 @@ public class GcThrash {
     public static void main(String[] args) throws Exception {
         int seconds = args.length > 0 ? Integer.parseInt(args[0]) : 60;
         String mode = args.length > 1 ? args[1] : "full";
-        // Made beforehand: on a full heap, printing must allocate nothing.
+        // Made and linked beforehand: on a full heap, nothing else may allocate.
         byte[] ready = ("READY " + ManagementFactory.getRuntimeMXBean().getName().split("@")[0] + "\n").getBytes();
         boolean explicit = mode.equals("explicit");
         boolean allocates = mode.equals("full") || mode.equals("churn");
         boolean burst = mode.equals("burst");
         Thread.sleep(System.nanoTime() & 1);
+        System.out.write(ready, 0, 0);
+        allocate();
 
         if (args.length > 2) {
             fill(Long.parseLong(args[2]) * ENTRIES_PER_MEGABYTE);

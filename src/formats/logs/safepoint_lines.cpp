@@ -56,12 +56,13 @@ std::optional<Millis> seconds_after(Scanner& in, std::string_view label) {
 
 }  // namespace
 
-SafepointLines::Taken SafepointLines::classify(std::string_view message) {
+SafepointLines::Taken SafepointLines::classify(std::string_view message) const {
   if (message.starts_with(kSummary) || message.starts_with(kStopped) || message.starts_with(kEntering) ||
       message.starts_with(kRunning)) {
     return Taken::kTimed;
   }
-  const bool late_thread = message.starts_with("# \"") && contains(message, " nid=");
+  const bool late_thread =
+      listing_late_threads_ && (message.starts_with("# \"") || message.starts_with("java.lang.Thread.State"));
   return late_thread || message.starts_with(kTimeout) || parse_row(message) ? Taken::kYes : Taken::kNo;
 }
 
@@ -145,7 +146,7 @@ void SafepointLines::take_statistics(std::string_view message, const Stamp& stam
 void SafepointLines::take_timeout(std::string_view message) {
   if (message.starts_with(kTimeout)) {
     listing_late_threads_ = contains(message, "did not reach");
-  } else if (listing_late_threads_ && lines_.late_threads.size() < kMostLateThreads) {
+  } else if (lines_.late_threads.size() < kMostLateThreads) {
     const auto name = before(message.substr(3, kLongestName), "\" ");
     lines_.late_threads.emplace_back(name);
     table_.late_threads = lines_.late_threads;

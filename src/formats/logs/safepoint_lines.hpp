@@ -16,7 +16,7 @@ class SafepointLines {
   enum class Taken : std::uint8_t { kNo, kYes, kTimed };
 
   /// kTimed is for a line whose stamp is the time at which it was written.
-  static Taken classify(std::string_view message);
+  [[nodiscard]] Taken classify(std::string_view message) const;
   void take(std::string_view message, const Stamp& stamp);
 
   /// Names the pause in progress, for logs whose pause lines do not.

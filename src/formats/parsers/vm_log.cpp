@@ -72,7 +72,7 @@ class VmLogParser : public LineParser {
       if (!GcLines::is_unified_result(message)) return log.has_prefix();
       const auto stamp = advance(log);
       run_.gc.take_unified(message, stamp);
-    } else if (const auto kind = SafepointLines::classify(message); kind != SafepointLines::Taken::kNo) {
+    } else if (const auto kind = run_.safepoints.classify(message); kind != SafepointLines::Taken::kNo) {
       const auto stamp = kind == SafepointLines::Taken::kTimed ? advance(log) : log.stamp();
       run_.safepoints.take(message, stamp);
       run_.has_events = true;

@@ -138,15 +138,23 @@ Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Troubl
   return finding;
 }
 
+/// Whether the evidence ends with the stretch, or within the length of a collection or two.
+bool reaches_the_end(const GcStretch& stretch, const Seen<Gc>& look) {
+  const auto& last = look->stretches.back();
+  const auto end = std::max(look.at->uptime.value_or(look.at->taken_at.value_or(0_ms)), last.started + last.span);
+  const auto pace = stretch.span / static_cast<double>(std::max(stretch.collections, Count{1}).value);
+  return end - (stretch.started + stretch.span) < kOngoing + pace * 2;
+}
+
 /// The latest trouble in a log or a recording, with all that led up to it without a break.
-std::optional<Finding> judge_history(const Series& run, const Gc& gc) {
+std::optional<Finding> judge_history(const Series& run, const Seen<Gc>& look) {
+  const auto& gc = *look;
   const auto& all = gc.stretches;
   for (auto at = all.rbegin(); at != all.rend(); ++at) {
     const auto trouble = trouble_in(*at, gc.heap_limit);
     if (trouble == Trouble::kNone) continue;
     auto stretch = *at;
-    // The last stretch of a file can be a stub, too short to show anything.
-    const bool ongoing = at == all.rbegin() || (at == all.rbegin() + 1 && all.back().span < kOngoing);
+    const bool ongoing = reaches_the_end(*at, look);
     for (auto earlier = at + 1;
          earlier != all.rend() && trouble_in(*earlier, gc.heap_limit) == trouble &&
          earlier->started < stretch.started && earlier->started + earlier->span + 1_s >= stretch.started;
@@ -192,14 +200,13 @@ Verdict judge(const Series& run) {
   }
   bool timed = false;
   for (auto look = looks.rbegin(); look != looks.rend(); ++look) {
-    if (auto finding = judge_history(run, **look)) return found(std::move(*finding));
+    if (auto finding = judge_history(run, *look)) return found(std::move(*finding));
     timed |= !(*look)->stretches.empty();
   }
   if (!timed)
     return fail(Fault::kUnavailable, "the GC log has no times; add the uptime decorator, or -XX:+PrintGCTimeStamps");
-  const auto is_short_trouble =
-      !gc.stretches.empty() && trouble_in(gc.stretches.back(), gc.heap_limit) == Trouble::kFullHeap;
-  if (is_short_trouble)
+  if (!gc.stretches.empty() && trouble_in(gc.stretches.back(), gc.heap_limit) == Trouble::kFullHeap &&
+      reaches_the_end(gc.stretches.back(), looks.back()))
     return fail(Fault::kUnavailable, "the last collections freed little, but the evidence ends too soon after");
   return healthy();
 }

@@ -1,0 +1,101 @@
+#include "hotspot/layout/gc.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace hotscope::hotspot {
+namespace {
+
+constexpr std::int64_t kMostListed = 32;
+constexpr std::size_t kUsageWords = 4;  // MemoryUsage: initial, used, committed, max.
+constexpr std::int64_t kHeapPool = 1;
+// A MemoryManager starts with its vtable, ten pools and their number.
+constexpr std::size_t kWordsBeforeName = 12;
+constexpr std::size_t kLastWordSearched = 26;
+
+Result<std::vector<Address>> listed(Vm& vm, std::string_view variable) {
+  const auto& structs = *TRY(vm.structs());
+  const auto list = TRY(vm.memory().pointer(TRY(vm.variable(variable))));
+  const auto count = TRY(vm.get(list, TRY(structs.integer("GrowableArrayBase::_len", "GenericGrowableArray::_len"))));
+  if (count <= 0 || count > kMostListed) return fail(Fault::kMalformed, "{} has {} entries", variable, count);
+  return vm.memory().pointers(TRY(vm.get(list, TRY(structs.pointer("GrowableArray<int>::_data")))), count);
+}
+
+/// Older JDK 8 has a class for each collector where later ones have a name.
+std::optional<std::string_view> name_by_class(Vm& vm, Address manager) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kClasses{{
+      {"CopyMemoryManager", "Copy"},
+      {"MSCMemoryManager", "MarkSweepCompact"},
+      {"ParNewMemoryManager", "ParNew"},
+      {"CMSMemoryManager", "ConcurrentMarkSweep"},
+      {"PSScavengeMemoryManager", "PS Scavenge"},
+      {"PSMarkSweepMemoryManager", "PS MarkSweep"},
+      {"G1YoungGenMemoryManager", "G1 Young Generation"},
+      {"G1OldGenMemoryManager", "G1 Old Generation"},
+  }};
+  for (const auto& [type, name] : kClasses) {
+    if (const auto vtable = vm.vtable(type); vtable && vm.memory().pointer(manager).value_or(Address{}) == *vtable)
+      return name;
+  }
+  return std::nullopt;
+}
+
+/// After its name and its Java object, and on newer JDKs a flag, a GCMemoryManager has its count, one or two timers,
+/// the last record, a lock and the current record. The records are told by the size of their arrays.
+std::optional<GcLayout::Manager> find_fields(Vm& vm, const GcLayout::Record& record, Address manager,
+                                             std::int64_t pools) {
+  const auto word = vm.word();
+  const auto is_record = [&](std::size_t at) {
+    const auto size = vm.memory().pointer(manager + at * word).and_then([&](Address info) {
+      return vm.get(info, record.array_size);
+    });
+    return size && (*size == pools || *size == pools * static_cast<std::int64_t>(kUsageWords * word));
+  };
+  const auto class_name = name_by_class(vm, manager);
+  const std::size_t first = kWordsBeforeName + (class_name ? 1 : 2);
+  const std::size_t timer_words = 16 / word + 1;
+  for (auto at = first + 1 + timer_words; at <= kLastWordSearched; ++at) {
+    const auto flags = (at - first - 1) % timer_words;
+    if (flags > 1 || !is_record(at) || !is_record(at + 2)) continue;
+    const auto count = (manager + (first + flags) * word).value;
+    GcLayout::Manager found{.count = {count, word, false},
+                            .total_nanos = {count + word, 8},
+                            .started_nanos = {count + word + 8, 8},
+                            .is_running = {count + word + 16, 1},
+                            .last = {(manager + at * word).value}};
+    const auto text = [&](Address name) { return vm.memory().string(name, 64); };
+    found.name = class_name ? std::string(*class_name)
+                            : vm.memory().pointer(manager + kWordsBeforeName * word).and_then(text).value_or("");
+    return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<GcLayout> GcLayout::resolve(Vm& vm) {
+  const auto word = vm.word();
+  GcLayout layout{.record = {.index = {0, word, false},
+                             .start_ms = {word, 8},
+                             .end_ms = {word + 8, 8},
+                             .before = {word + 16},
+                             .after = {2 * word + 16},
+                             .array_size = {3 * word + 16, 4}}};
+  const auto pools = TRY(listed(vm, "MemoryService::_pools_list"));
+  for (std::size_t i = 0; i < pools.size(); ++i) {
+    // A MemoryPool starts with its vtable, its name and its type.
+    if (TRY(vm.get(pools[i], IntegerField{2 * word, 4})) != kHeapPool) continue;
+    layout.heap_used.push_back({(i * kUsageWords + 1) * word, word, false});
+    layout.heap_committed.push_back({(i * kUsageWords + 2) * word, word, false});
+  }
+  for (const auto manager : TRY(listed(vm, "MemoryService::_managers_list"))) {
+    if (auto found = find_fields(vm, layout.record, manager, std::ssize(pools)))
+      layout.managers.push_back(std::move(*found));
+  }
+  if (layout.managers.empty() || layout.heap_used.empty()) {
+    return fail(Fault::kUnavailable, "the collector's totals are not laid out as in any known JDK");
+  }
+  return layout;
+}
+
+}  // namespace hotscope::hotspot

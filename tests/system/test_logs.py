@@ -1,0 +1,172 @@
+"""Safepoint logs, compilation logs and recordings, each made afresh by a sick JVM."""
+
+import gzip
+import json
+import re
+import subprocess
+
+import pytest
+
+from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, wait_for
+
+RECORDERS = [jdk for jdk in JDKS if jdk.name != "8.0.144"]
+STATISTICS = "ClassLoaderStatsOperation"
+
+
+def finding_of(rule, *files):
+    return next((f for f in faults(diagnose(*files)) if f["rule"] == rule), None)
+
+
+def facts_of(kind, file):
+    inputs = hotscope("diagnose", file, "--format", "json").json["inputs"]
+    return next(i for i in inputs if i["kind"] == kind)["facts"]
+
+
+def names(finding):
+    return [culprit["name"] for culprit in finding["culprits"]]
+
+
+def stop(patient):
+    """Ends the JVM in the orderly way, in which it finishes its files."""
+    patient.process.terminate()
+    patient.process.wait(timeout=120)
+
+
+def jfr(*arguments):
+    tool = max(JDKS, key=lambda jdk: jdk.feature).tool("jfr")
+    return subprocess.run([tool, "-J-XX:TieredStopAtLevel=1", *arguments], capture_output=True, text=True, check=True).stdout
+
+
+def test_loader_statistics_from_a_safepoint_log_and_from_a_recording():
+    java = jdk_named("11.0.1") or pytest.skip("only JDK 11.0.1 of the matrix has the slow table")
+    flags = ["-Xmx256m", "-Xlog:safepoint:file=safepoint.log", "-XX:StartFlightRecording=filename=run.jfr"]
+    with Patient(java, "LoaderStatsStall", 15000, 1000, flags=flags) as patient:
+        log, recording = patient.folder / "safepoint.log", patient.folder / "run.jfr"
+        assert names(wait_for(lambda: finding_of("slow-vm-operation", log), "a long pause"))[0] == STATISTICS
+        stop(patient)
+        recorded = finding_of("slow-vm-operation", recording)
+        assert names(recorded)[:2] == [STATISTICS, "LoaderStatsStall$TenantLoader"]
+        assert "JDK-8244777" in [bug["id"] for bug in recorded["known_bugs"]]
+        assert "jdk.ClassLoaderStatistics" in json.dumps(recorded["remedies"])
+
+        def longest(file):
+            operations = hotscope("safepoints", file, "--format", "json").json["operations"]
+            return next(op for op in operations if op["operation"] == STATISTICS)["longest"]["total_ms"]
+
+        assert longest(recording) == pytest.approx(longest(log), rel=0.2)
+        groups = hotscope("loaders", recording, "--format", "json").json["groups"]
+        assert (groups[0]["class"], groups[0]["loaders"]) == ("LoaderStatsStall$TenantLoader", 15000)
+        assert len(faults(diagnose(log, recording))) == 1
+
+
+@pytest.mark.parametrize("java", RECORDERS)
+def test_a_recording_is_read_as_the_jdk_reads_it(java):
+    flags = ["-Xmx128m", "-XX:StartFlightRecording=filename=run.jfr,settings=profile"]
+    with Patient(java, "PoisonedHelper", flags=flags, seconds=1) as patient:
+        patient.process.wait(timeout=120)
+        recording = patient.folder / "run.jfr"
+        counts = dict(re.findall(r"^ (\S+\.\S+) +(\d+) +\d+$", jfr("summary", recording), re.M))
+        events = sum(int(count) for name, count in counts.items() if name not in ("jdk.Metadata", "jdk.Checkpoint"))
+        assert facts_of("jfr", recording)["events"] == events
+        report = diagnose(recording)
+        assert report["jvm"]["main"] == "PoisonedHelper"
+        assert re.match(rf"(1\.)?{java.feature}\b", report["jvm"]["version"])
+        shown = hotscope("flags", recording, "--format", "json").json["flags"]
+        assert {"name": "MaxHeapSize", "value": str(128 << 20), "origin": "command line"} in shown
+        if java.feature < 14:
+            assert "deopt-storm" in [rule["rule"] for rule in report["unchecked"]]
+        else:
+            storm = finding_of("deopt-storm", recording)
+            assert names(storm) == ["PoisonedHelper$Codec::applyAsInt", "PoisonedHelper$Query::evaluate"]
+            assert storm["evidence"]["figures"]["bci"] == 368
+
+
+def test_a_trap_that_never_heals_from_a_compilation_log(jdk):
+    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml", "-XX:+PrintCompilation"]
+    with Patient(jdk, "PoisonedHelper", flags=flags) as patient:
+        log = patient.folder / "jit.xml"
+        # While the JVM runs, the file has no end, and lacks what the compilers logged.
+        wait_for(lambda: finding_of("deopt-storm", log), "the storm to reach the log", pause=0.2)
+        stop(patient)
+        storm = finding_of("deopt-storm", log)
+        assert names(storm) == ["PoisonedHelper$Codec::applyAsInt", "PoisonedHelper$Query::evaluate"]
+        figures = storm["evidence"]["figures"]
+        assert (figures["reason"], figures["action"], figures["bci"], figures["copies"]) == ("unstable_if", "none", 368, 16)
+        assert storm["remedies"][0]["jvm_flags"] == ["-XX:CompileCommand=dontinline,PoisonedHelper$Codec::applyAsInt"]
+
+        printed = set(re.findall(r"^ *\d+ +(\d+) .*::.*(?:bytes|native)\)", patient.output(), re.M))
+        assert facts_of("compilation", patient.log)["compilations"] == len(printed)
+
+
+def test_the_healthy_twin_passes_from_both_files(any_jdk):
+    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml",
+             "-XX:StartFlightRecording=filename=run.jfr"]
+    with Patient(any_jdk, "PoisonedHelper", 0, flags=flags, seconds=1) as patient:
+        patient.process.wait(timeout=120)
+        for file in ("jit.xml", "run.jfr"):
+            report = diagnose(patient.folder / file)
+            assert not faults(report) and {"deopt-storm", "runaway-compile"} <= set(report["passed"]), file
+
+
+def test_a_compile_that_had_not_ended_when_the_log_did(any_jdk):
+    flags = ["-Xmx64m", "-XX:+UseSerialGC", "-XX:EscapeAnalysisTimeout=3600.0", "-XX:MaxTrivialSize=64", "-XX:-ClipInlining",
+             "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml"]
+    with Patient(any_jdk, "SlowCompile", flags=flags, seconds=1) as patient:
+        patient.process.wait(timeout=120)
+        threads = hotscope("compilers", patient.folder / "jit.xml", "--format", "json").json["threads"]
+    task = next(thread["task"] for thread in threads if thread["task"]["method"]["name"] == "SlowCompile::weave")
+    assert task["method"]["signature"] == "(LSlowCompile$Cell;I)I" and task["age_ms"] > 1000
+
+
+def test_a_damaged_chunk_loses_only_itself(any_jdk, tmp_path):
+    with Patient(any_jdk, "Crasher", "wait", flags=["-XX:StartFlightRecording=filename=run.jfr"]) as patient:
+        patient.jcmd("JFR.dump", "name=1", "filename=first.jfr")
+        stop(patient)
+        first, whole = ((patient.folder / name).read_bytes() for name in ("first.jfr", "run.jfr"))
+
+    def read(content):
+        (tmp_path / "file").write_bytes(content)
+        return hotscope("diagnose", tmp_path / "file", "--format", "json").json["inputs"][0]
+
+    assert whole.startswith(first)
+    early, all_of_it = read(first)["facts"], read(whole)["facts"]
+    assert 0 < early["events"] < all_of_it["events"]
+    assert read(gzip.compress(whole, 1))["facts"] == all_of_it
+    for end in (len(first) + 10, len(first) + 100, len(whole) - 1):
+        cut = read(whole[:end])
+        assert cut["facts"] == early and "cut off" in cut["problem"]
+    damaged = read(whole[:68] + bytes(64) + whole[132:])
+    assert damaged["facts"]["events"] == all_of_it["events"] - early["events"] and "chunk 1" in damaged["problem"]
+
+    (tmp_path / "file").write_bytes(first[:-1])
+    assert hotscope("diagnose", tmp_path / "file").status == 2
+
+
+def test_a_stall_in_every_form_of_safepoint_log(jdk):
+    decorators = ["none", "uptime", "time,level,tags", "timemillis,pid,tid", "timenanos",
+                  "time,utctime,uptime,timemillis,uptimemillis,timenanos,uptimenanos,hostname,pid,tid,level,tags"]
+    flags = ["-XX:+UseParallelGC", "-XX:+SafepointTimeout", "-XX:SafepointTimeoutDelay=200"]
+    if jdk.feature == 8:
+        flags += ["-XX:+PrintGCApplicationStoppedTime", "-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps"]
+        files = ["output.log"]
+    else:
+        flags += [f"-Xlog:safepoint,gc:file={i}.log:{names}" for i, names in enumerate(decorators)] + ["-Xlog:safepoint"]
+        files = ["output.log"] + [f"{i}.log" for i in range(len(decorators))]
+    with Patient(jdk, "LongSafepointSync", 600, flags=flags, seconds=1) as patient:
+        patient.process.wait(timeout=120)
+        text = patient.output()
+        pauses = [float(s) * 1e3 for s in re.findall(r"were stopped: ([\d.]+)", text)]
+        pauses += [int(ns) / 1e6 for ns in re.findall(r"Total: (\d+) ns", text)]
+        for file in files:
+            facts = facts_of("safepoint", patient.folder / file)
+            assert (facts["safepoints"], facts["max_pause_ms"]) == (len(pauses), pytest.approx(max(pauses))), file
+        shown = hotscope("safepoints", patient.log, "--format", "json").json
+        assert shown["slowest_syncs"][0]["late_threads"] == ["cruncher"]
+
+
+def test_the_warning_of_a_full_code_cache(release):
+    flags = ["-Xmx64m", "-XX:ReservedCodeCacheSize=3m", "-XX:-UseCodeCacheFlushing",
+             "-XX:IncreaseFirstTierCompileThresholdAt=99"]
+    with Patient(release, "CodeCacheFull", flags=flags, wait=False) as patient:
+        patient.wait_for_line("ompilation: disabled")
+        assert finding_of("code-cache-full", patient.log)
