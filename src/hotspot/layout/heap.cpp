@@ -1,0 +1,142 @@
+#include "hotspot/layout/heap.hpp"
+
+#include <bit>
+
+#include "hotspot/flag_table.hpp"
+#include "hotspot/heap.hpp"
+#include "hotspot/layout/packed_numbers.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+constexpr std::int64_t kMostFields = 65'535;
+
+/// Until JDK 20: six 16-bit words for each field.
+struct FieldArrayLayout {
+  PointerField fields;
+  IntegerField count;
+  std::uint64_t data = 0;
+  std::int64_t tag_bits = 0;
+
+  static Result<FieldArrayLayout> resolve(Vm& vm) {
+    const auto& structs = *TRY(vm.structs());
+    return FieldArrayLayout{TRY(structs.pointer("InstanceKlass::_fields")),
+                            TRY(structs.integer("InstanceKlass::_java_fields_count")),
+                            TRY(structs.offset("Array<u2>::_data")), TRY(structs.constant("FIELDINFO_TAG_SIZE"))};
+  }
+};
+
+struct FieldStreamLayout {
+  PointerField stream;
+  std::uint64_t data = 0;
+  std::uint32_t flags_with_a_value = 0;
+
+  static Result<FieldStreamLayout> resolve(Vm& vm) {
+    const auto& structs = *TRY(vm.structs());
+    FieldStreamLayout layout{TRY(structs.pointer("InstanceKlass::_fieldinfo_stream")),
+                             TRY(structs.offset("Array<u1>::_data"))};
+    for (const std::string_view flag : {"initialized", "generic", "contended"}) {
+      layout.flags_with_a_value |=
+          1U << (TRY(structs.constant(fmt::format("FieldInfo::FieldFlags::_ff_{}", flag))) & 31);
+    }
+    return layout;
+  }
+};
+
+struct AnonymousClassLayout {
+  IntegerField flags;
+  std::int64_t is_anonymous = 0;
+  bool named_by_hash = false;
+
+  static Result<AnonymousClassLayout> resolve(Vm& vm) {
+    const auto& structs = *TRY(vm.structs());
+    if (TRY(feature_release(vm)) == 8) {
+      // The flags are not exported, but lie just before the class file's version.
+      return AnonymousClassLayout{{TRY(structs.offset("InstanceKlass::_minor_version")) - 2, 2, false}, 1 << 3, true};
+    }
+    return AnonymousClassLayout{
+        TRY(structs.integer("InstanceKlass::_misc_flags")),
+        TRY(structs.constant("InstanceKlass::_misc_is_anonymous", "InstanceKlass::_misc_is_unsafe_anonymous"))};
+  }
+};
+
+Result<std::vector<DeclaredField>> read_field_array(Vm& vm, const FieldArrayLayout& layout, Address klass) {
+  struct Entry {
+    std::uint16_t access, name, signature, initial_value, low, high;
+  };
+  const auto entries = TRY(vm.get(klass, layout.fields)) + layout.data;
+  std::vector<DeclaredField> fields;
+  for (std::int64_t i = 0, count = TRY(vm.get(klass, layout.count)) & kMostFields; i < count; ++i) {
+    const auto entry = TRY(vm.memory().value<Entry>(entries + i * sizeof(Entry)));
+    fields.push_back(
+        {entry.name, entry.signature, (std::uint32_t{entry.high} << 16U | entry.low) >> (layout.tag_bits & 31)});
+  }
+  return fields;
+}
+
+Result<std::vector<DeclaredField>> read_field_stream(Vm& vm, const FieldStreamLayout& layout, Address klass) {
+  auto stream = TRY(PackedNumbers::at(vm, TRY(vm.get(klass, layout.stream)) + layout.data));
+  std::vector<DeclaredField> fields(TRY(stream.number()) & kMostFields);
+  TRY(stream.skip(1));  // How many fields the VM has added after these.
+  for (auto& field : fields) {
+    field = {TRY(stream.number()), TRY(stream.number()), TRY(stream.number())};
+    TRY(stream.skip(1));  // Access flags.
+    TRY(stream.skip(std::popcount(TRY(stream.number()) & layout.flags_with_a_value)));
+  }
+  return fields;
+}
+
+Result<Compression> read_compression(Vm& vm, std::string_view type, std::string_view member) {
+  const auto& structs = *TRY(vm.structs());
+  const auto offset = [&](std::string_view part) {
+    return structs.offset(fmt::format("{}::{}", type, part), fmt::format("{}::{}.{}", type, member, part),
+                          fmt::format("Universe::{}.{}", member, part));
+  };
+  return Compression{TRY(vm.get(PointerField{TRY(offset("_base"))})),
+                     static_cast<std::uint64_t>(TRY(vm.get(IntegerField{TRY(offset("_shift"))})) & 31)};
+}
+
+}  // namespace
+
+Result<HeapLayout> HeapLayout::resolve(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  HeapLayout layout{
+      .array_length = 2 * vm.word(),
+      .layout_helper = TRY(structs.integer("Klass::_layout_helper")),
+      .super = TRY(structs.pointer("Klass::_super")),
+      .mirror = TRY(structs.pointer("Klass::_java_mirror")),
+      .mirror_is_handle = structs.find("Klass::_java_mirror")->value_type == "OopHandle",
+      .class_in_mirror_offset = TRY(structs.integer("java_lang_Class::_klass_offset")),
+      .constants = TRY(structs.pointer("InstanceKlass::_constants")),
+  };
+  if (flag_is_on(vm, "UseShenandoahGC")) layout.moves = Moves::kShenandoah;
+  if (flag_is_on(vm, "UseZGC")) layout.moves = Moves::kZ;
+  if (flag_is_on(vm, "UseCompressedOops"))
+    layout.references = TRY(read_compression(vm, "CompressedOops", "_narrow_oop"));
+  if (vm.word() == 8 && flag_value(vm, "UseCompressedClassPointers").value_or(1) != 0) {
+    layout.classes = TRY(read_compression(vm, "CompressedKlassPointers", "_narrow_klass"));
+    layout.array_length = 12;
+  }
+  if (flag_is_on(vm, "UseCompactObjectHeaders")) {
+    layout.class_shift_in_mark = TRY(structs.constant("markWord::klass_shift")) & 63;
+    layout.array_length = 8;
+  }
+  return layout;
+}
+
+Result<std::vector<DeclaredField>> read_declared_fields(Vm& vm, Address klass) {
+  if (const auto stream = vm.layout<FieldStreamLayout>()) return read_field_stream(vm, **stream, klass);
+  return read_field_array(vm, *TRY(vm.layout<FieldArrayLayout>()), klass);
+}
+
+Result<std::string> anonymous_class_suffix(Vm& vm, Address klass) {
+  const auto layout = vm.layout<AnonymousClassLayout>();
+  if (!layout || (TRY(vm.get(klass, (*layout)->flags)) & (*layout)->is_anonymous) == 0) return std::string();
+  if (!(*layout)->named_by_hash) return fmt::format("/{:#0{}x}", klass.value, 2 + 2 * vm.word());
+  // The mirror has a hash only once somebody has asked for the class's name.
+  const auto mark = TRY(vm.memory().pointer(TRY(TRY(Heap::of(vm)).mirror_of(klass)))).value;
+  const auto hash = (mark & 7U) == 1 ? (mark >> (vm.word() == 8 ? 8U : 7U)) & 0x7fff'ffffU : 0;
+  return hash == 0 ? std::string() : fmt::format("/{}", hash);
+}
+
+}  // namespace hotscope::hotspot

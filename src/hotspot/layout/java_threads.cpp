@@ -1,0 +1,44 @@
+#include "hotspot/layout/java_threads.hpp"
+
+#include "hotspot/java_thread.hpp"
+#include "hotspot/thread_list.hpp"
+
+namespace hotscope::hotspot {
+
+Result<JavaThreadLayout> JavaThreadLayout::resolve(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  JavaThreadLayout layout{
+      .state = TRY(structs.integer("JavaThread::_thread_state")),
+      .anchor = TRY(structs.offset("JavaThread::_anchor")),
+      .object = TRY(structs.offset("JavaThread::_threadObj")),
+      .object_is_handle = structs.find("JavaThread::_threadObj")->value_type == "OopHandle",
+      .pending_monitor = TRY(structs.pointer("JavaThread::_current_pending_monitor")),
+      .waiting_monitor = TRY(structs.pointer("JavaThread::_current_waiting_monitor")),
+  };
+  if (const auto running = structs.offset("JavaThread::_vthread")) layout.running_object = *running;
+  return layout;
+}
+
+Result<ThreadObjectLayout> ThreadObjectLayout::resolve(Vm& vm) {
+  const auto heap = TRY(Heap::of(vm));
+  const auto klass =
+      TRY(vm.get(TRY(TRY(vm.structs())
+                         ->pointer("vmClasses::_klasses[static_cast<int>(vmClassID::Thread_klass_knum)]",
+                                   "SystemDictionary::_well_known_klasses[SystemDictionary::Thread_klass_knum]"))));
+  ThreadObjectLayout layout{.name = TRY(heap.field(klass, "name")),
+                            .id = TRY(heap.field(klass, "tid")),
+                            .park_blocker = TRY(heap.field(klass, "parkBlocker")),
+                            .java_thread = TRY(heap.field(klass, "eetop"))};
+  auto holder_class = klass;
+  if (const auto holder = heap.field(klass, "holder")) {
+    layout.holder = *holder;
+    const auto any_thread = TRY(thread_object(vm, TRY(vm.current<JavaThreads>())->threads.front().address));
+    holder_class = TRY(heap.class_of(TRY(heap.object(any_thread, *holder))));
+  }
+  layout.daemon = TRY(heap.field(holder_class, "daemon"));
+  layout.priority = TRY(heap.field(holder_class, "priority"));
+  layout.status = TRY(heap.field(holder_class, "threadStatus"));
+  return layout;
+}
+
+}  // namespace hotscope::hotspot
