@@ -1,21 +1,49 @@
 #include "cli/source.hpp"
-#include "report/diagnosis.hpp"
+#include "cli/stored.hpp"
+#include "report/history.hpp"
+#include "report/html.hpp"
 #include "rules/engine.hpp"
+#include "rules/review.hpp"
 
 namespace hotscope::cli::commands {
 namespace {
+
+template <class AnyReport, class Evidence>
+Result<Exit> conclude(const AnyReport& report, const Evidence& evidence, Output& output, report::Length length) {
+  TRY(output.format() == Format::kHtml ? output.print(report::to_html(report, evidence)) : output.show(report, length));
+  if (!report.any_rule_ran()) return Exit::kFailed;
+  return report.has_fault() ? Exit::kFaultFound : Exit::kOk;
+}
+
+Result<Exit> diagnose_history(const std::vector<std::string>& targets, Output& output, report::Length length) {
+  // A build host sees thousands of JVMs. Beyond this many, only those with something to show get charts.
+  constexpr std::size_t kAlwaysCharted = 8;
+  HistoryReport report;
+  std::vector<report::JvmTimelines> charts;
+  TRY(each_watched_jvm(targets, [&](const JvmHistory& history) {
+    const auto trends_before = report.trends.size();
+    rules::review(history, report);
+    const bool eventful = !history.episodes.empty() || report.trends.size() > trends_before;
+    if (output.format() == Format::kHtml && (eventful || charts.size() < kAlwaysCharted)) {
+      charts.insert(eventful ? charts.begin() : charts.end(),
+                    {history.watched.jvm, report::timelines(history.samples, history.episodes)});
+    }
+    return Status();
+  }));
+  return conclude(report, charts, output, length);
+}
 
 Result<Exit> run(CommandLine& line) {
   TargetOptions options{.window = 2_s};
   options.declare(line);
   bool verbose = false;
   line.flag("-v,--verbose", verbose, "Show whole stacks, and name the checks that passed");
-  auto output = TRY(line.parse());
+  auto output = TRY(line.parse({Format::kText, Format::kJson, Format::kHtml}));
+  const auto length = verbose ? report::Length::kLong : report::Length::kShort;
 
-  const auto report = rules::diagnose(TRY(read_case(options, {})));
-  TRY(output.show(report, verbose ? report::Length::kLong : report::Length::kShort));
-  if (!report.any_rule_ran()) return Exit::kFailed;
-  return report.has_fault() ? Exit::kFaultFound : Exit::kOk;
+  if (names_history(options.targets)) return diagnose_history(options.targets, output, length);
+  const auto seen = TRY(read_case(options, {}));
+  return conclude(rules::diagnose(seen), seen, output, length);
 }
 
 }  // namespace
@@ -27,7 +55,9 @@ extern const Command diagnose{
     .examples =
         "hotscope 4242\n"
         "hotscope diagnose shop.jar --window 10s --format json\n"
-        "hotscope core.4242 --sysroot ./image",
+        "hotscope diagnose 4242 --format html -o report.html\n"
+        "hotscope core.4242 --sysroot ./image\n"
+        "hotscope diagnose /var/lib/hotscope",
     .run = run,
 };
 

@@ -1,0 +1,97 @@
+#include "rules/compare.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <iterator>
+
+#include "cli/source.hpp"
+#include "cli/stored.hpp"
+#include "report/comparison.hpp"
+
+namespace hotscope::cli::commands {
+namespace {
+
+// Live JVMs are observed side by side, so that their windows cover the same seconds.
+constexpr std::size_t kMostAtOnce = 32;
+
+Result<std::vector<rules::Peer>> peers_in(const std::string& target, TargetOptions options) {
+  options.targets = {target};
+  if (!names_history(options.targets)) {
+    const auto seen = TRY(read_case(options, {.may_hold = false}));
+    return std::vector{TRY(rules::peer_of(target, seen))};
+  }
+  std::vector<rules::Peer> peers;
+  TRY(each_watched_jvm(options.targets, [&](const JvmHistory& history) {
+    // One that ended before `watch` had a look at it has nothing to compare.
+    if (auto peer = rules::peer_of(target, history)) peers.push_back(std::move(*peer));
+    return Status();
+  }));
+  if (peers.empty()) return fail(Fault::kUnavailable, "no check could run on any of its JVMs");
+  return peers;
+}
+
+std::vector<Result<std::vector<rules::Peer>>> read_all(const TargetOptions& options) {
+  std::vector<Result<std::vector<rules::Peer>>> read(options.targets.size());
+  std::vector<std::size_t> running;
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    // Files are read one at a time: that takes no waiting, and each may need much memory.
+    if (access(options.targets[i].c_str(), F_OK) == 0) {
+      read[i] = peers_in(options.targets[i], options);
+    } else {
+      running.push_back(i);
+    }
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (auto i = next++; i < running.size(); i = next++)
+      read[running[i]] = peers_in(options.targets[running[i]], options);
+  };
+  std::vector<std::future<void>> workers;
+  while (workers.size() < std::min(running.size(), kMostAtOnce)) workers.push_back(std::async(work));
+  for (auto& worker : workers) worker.get();
+  return read;
+}
+
+Result<Exit> run(CommandLine& line) {
+  TargetOptions options{.window = 2_s};
+  options.declare(line);
+  auto output = TRY(line.parse());
+
+  auto read = read_all(options);
+  std::vector<rules::Peer> peers;
+  std::vector<UnreadTarget> unread;
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    if (read[i]) {
+      std::move(read[i]->begin(), read[i]->end(), std::back_inserter(peers));
+    } else {
+      unread.push_back({.target = options.targets[i], .reason = read[i].error().message});
+    }
+  }
+  if (peers.size() < 2) {
+    if (!unread.empty()) return fail(Fault::kUnreadable, "{}: {}", unread.front().target, unread.front().reason);
+    return fail(Fault::kUsage, "name at least two JVMs: pids, snapshots or histories");
+  }
+  auto comparison = rules::compare(peers);
+  comparison.unread = std::move(unread);
+  TRY(output.show(comparison));
+  if (!comparison.unread.empty()) return Exit::kFailed;
+  return comparison.has_fault ? Exit::kFaultFound : Exit::kOk;
+}
+
+}  // namespace
+
+extern const Command compare{
+    .name = "compare",
+    .rank = 52,
+    .summary = "Which of these JVMs differ from the rest, and in what?",
+    .examples =
+        "hotscope compare 4242 4243 4244\n"
+        "hotscope compare fleet/*.snapshot\n"
+        "hotscope compare host1/history host2/history",
+    .run = run,
+};
+
+}  // namespace hotscope::cli::commands

@@ -1,0 +1,41 @@
+#include "store/snapshot.hpp"
+
+#include "cli/source.hpp"
+#include "report/saved_snapshot.hpp"
+
+namespace hotscope::cli::commands {
+namespace {
+
+Result<Exit> run(CommandLine& line) {
+  TargetOptions options{.window = 2_s};
+  options.declare(line);
+  Request request{.depth = Depth::kDetail};
+  line.flag("--native", request.native_frames, "Keep every thread's native frames too; this holds each for an instant");
+  auto file = TRY(line.parse());
+  if (file.is_terminal()) return fail(Fault::kUsage, "a snapshot is not text; add -o FILE, or redirect it");
+
+  const auto seen = TRY(read_case(options, request));
+  if (seen.runs.empty()) return fail(Fault::kUnavailable, "nothing about a JVM was found there");
+  const auto bytes = TRY(store::encode_snapshot(seen));
+  TRY(file.print(bytes));
+  if (!file.path().empty()) {
+    const report::SavedSnapshot saved{.path = file.path(), .size = {std::ssize(bytes)}, .jvm = seen.runs.back().jvm};
+    TRY(Output(file.format(), "").show(saved));
+  }
+  return Exit::kOk;
+}
+
+}  // namespace
+
+extern const Command snapshot{
+    .name = "snapshot",
+    .rank = 50,
+    .summary = "Keep the evidence in one small file, before the pod dies",
+    .examples =
+        "hotscope snapshot 4242 -o shop.snapshot\n"
+        "hotscope snapshot core.4242 -o shop.snapshot\n"
+        "hotscope diagnose shop.snapshot",
+    .run = run,
+};
+
+}  // namespace hotscope::cli::commands

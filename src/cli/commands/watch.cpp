@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "cli/command_line.hpp"
+#include "watch/watcher.hpp"
+
+namespace hotscope::cli::commands {
+namespace {
+
+constexpr Millis kShortestInterval = 50_ms;
+// A look keeps four observations a second in memory.
+constexpr Millis kLongestWindow = 60_s;
+constexpr std::int64_t kMostMegabytes = 1 << 24;
+
+Result<Exit> run(CommandLine& line) {
+  watch::Settings settings;
+  std::int64_t megabytes = settings.largest.value / (1_MB).value;
+  bool no_stop = false;
+  line.positional("PID", settings.targets, "Pids, or parts of main class or jar names; with none, every JVM");
+  line.option("--dir", "DIR", settings.folder, "The folder for the history and the snapshots");
+  line.option("--max-size", megabytes, "The most megabytes that it may take");
+  line.option("--interval", settings.pace.interval, "How often the counters are read");
+  line.option("--window", settings.pace.window, "How long a deeper look lasts");
+  line.option("--listen", "HOST:PORT", settings.listen, "Serve /metrics for Prometheus at this IP address");
+  line.flag("--no-stop", no_stop, "Never hold a thread, not even one that a finding blames");
+  auto output = TRY(line.parse());
+  if (settings.pace.interval < kShortestInterval)
+    return fail(Fault::kUsage, "--interval is at least {}", kShortestInterval);
+  if (settings.pace.window > kLongestWindow) return fail(Fault::kUsage, "--window is at most {}", kLongestWindow);
+  settings.largest = 1_MB * static_cast<double>(std::clamp<std::int64_t>(megabytes, 0, kMostMegabytes));
+  settings.pace.may_hold = !no_stop;
+
+  TRY(output.print(""));
+  // A log that can no longer be written is no reason to stop watching.
+  const auto log = [&](const report::LogLine& entry) {
+    std::ignore = output.format() == Format::kJson ? output.print(to_json(entry) + '\n') : output.show(entry);
+  };
+  TRY(watch::run(settings, {.log = log, .tell = tell_user}));
+  return Exit::kOk;
+}
+
+}  // namespace
+
+extern const Command watch{
+    .name = "watch",
+    .rank = 51,
+    .summary = "Catch the rare and the slow: log findings, save snapshots, keep a history",
+    .examples =
+        "hotscope watch\n"
+        "hotscope watch 4242 shop.jar --dir /var/lib/hotscope --listen 127.0.0.1:9494\n"
+        "hotscope diagnose /var/lib/hotscope",
+    .run = run,
+};
+
+}  // namespace hotscope::cli::commands

@@ -1,0 +1,41 @@
+// One snapshot, or several of one JVM.
+#include <algorithm>
+#include <iterator>
+
+#include "cli/source.hpp"
+#include "store/snapshot.hpp"
+
+namespace hotscope::cli::sources {
+namespace {
+
+bool claims(const std::vector<std::string>& targets) {
+  return std::any_of(targets.begin(), targets.end(), store::is_snapshot);
+}
+
+Result<Case> read(const TargetOptions& options, const Request& /*request*/) {
+  if (options.targets.size() == 1) return store::load_snapshot(options.targets.front());
+  Case all;
+  for (const auto& path : options.targets) {
+    if (!store::is_snapshot(path)) return fail(Fault::kUsage, "{} is no snapshot; give snapshots on their own", path);
+    auto seen = TRY(store::load_snapshot(path));
+    std::move(seen.runs.begin(), seen.runs.end(), std::back_inserter(all.runs));
+    std::move(seen.inputs.begin(), seen.inputs.end(), std::back_inserter(all.inputs));
+  }
+  const auto other = [](const Series& a, const Series& b) {
+    return a.jvm.pid != b.jvm.pid || a.jvm.host != b.jvm.host;
+  };
+  if (std::adjacent_find(all.runs.begin(), all.runs.end(), other) != all.runs.end()) {
+    return fail(Fault::kUsage, "these snapshots are of different JVMs; give one, or use `hotscope compare`");
+  }
+  const auto time = [](const Series& run) {
+    return run.observations.empty() ? std::nullopt : run.observations.back().taken_at;
+  };
+  std::stable_sort(all.runs.begin(), all.runs.end(), [&](const auto& a, const auto& b) { return time(a) < time(b); });
+  return all;
+}
+
+}  // namespace
+
+extern const Source snapshots{.rank = 11, .claims = claims, .read = read};
+
+}  // namespace hotscope::cli::sources

@@ -1,0 +1,14 @@
+// The report of `diagnose DIR` as text.
+#pragma once
+
+#include "model/history.hpp"
+#include "report/diagnosis.hpp"
+
+namespace hotscope::report {
+
+void write(Page& page, const HistoryReport& report, Length length = Length::kShort);
+
+/// "3 times between ... and ..., when it cleared"
+std::string when(const PastFinding& past);
+
+}  // namespace hotscope::report

@@ -1,0 +1,1 @@
+hotscope_layer(store USES model LIBRARIES sqlite3 zstd)

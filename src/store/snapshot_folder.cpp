@@ -1,0 +1,79 @@
+#include "store/snapshot_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "store/history_reader.hpp"
+
+namespace hotscope::store {
+namespace {
+
+constexpr std::string_view kExtension = ".snapshot";
+constexpr const char* kUnfinished = "unfinished";
+// So that a fault that comes and goes all night does not push out the others.
+constexpr std::size_t kMostOfOneFault = 4;
+
+}  // namespace
+
+Result<SnapshotFolder> SnapshotFolder::open(const File& history, ByteCount room) {
+  const std::string name(kSnapshotFolderName);
+  if (mkdirat(history.descriptor(), name.c_str(), S_IRWXU) != 0 && errno != EEXIST) return fail_errno(name);
+  File folder(openat(history.descriptor(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (folder.descriptor() < 0) return fail_errno(name);
+  return SnapshotFolder(std::move(folder), room);
+}
+
+Result<std::string> SnapshotFolder::save(Millis at, std::string_view fault, std::string_view bytes) {
+  if (std::ssize(bytes) > room_.value) {
+    return fail(Fault::kLimit, "a snapshot of {} needs a larger --max-size", ByteCount{std::ssize(bytes)});
+  }
+  auto stamp = utc_text(at);
+  std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
+  auto name = fmt::format("{}-{}{}", stamp, fault, kExtension);
+  const auto written = write_whole(name, bytes);
+  if (!written) {
+    unlinkat(folder_.descriptor(), kUnfinished, 0);
+    return tl::unexpected(written.error());
+  }
+  TRY(prune(name));
+  return name;
+}
+
+Status SnapshotFolder::write_whole(const std::string& name, std::string_view bytes) {
+  const int folder = folder_.descriptor();
+  unlinkat(folder, kUnfinished, 0);  // Left by a kill.
+  const File file(openat(folder, kUnfinished, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (file.descriptor() < 0) return fail_errno(name);
+  TRY(write_all(file.descriptor(), bytes));
+  if (fsync(file.descriptor()) != 0 || renameat(folder, kUnfinished, folder, name.c_str()) != 0)
+    return fail_errno(name);
+  return {};
+}
+
+Status SnapshotFolder::prune(const std::string& newest) {
+  auto names = TRY(list_folder(fmt::format("/proc/self/fd/{}", folder_.descriptor())));
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(kExtension); });
+  // Newest first, also after the clock was set back.
+  std::sort(names.rbegin(), names.rend());
+  std::stable_partition(names.begin(), names.end(), [&](const std::string& name) { return name == newest; });
+
+  const auto same_fault = [&](const std::string& name) { return after(name, "-") == after(newest, "-"); };
+  const auto first_of_fault = std::find_if(names.rbegin(), names.rend(), same_fault);
+  std::size_t of_fault = 0;
+  ByteCount used;
+  for (const auto& name : names) {
+    struct stat status{};
+    if (fstatat(folder_.descriptor(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
+    const bool repeats = same_fault(name) && name != *first_of_fault && ++of_fault >= kMostOfOneFault;
+    if (!repeats) used += ByteCount{status.st_size};
+    if (repeats || used > room_) unlinkat(folder_.descriptor(), name.c_str(), 0);
+  }
+  return {};
+}
+
+}  // namespace hotscope::store

@@ -1,0 +1,1 @@
+hotscope_layer(watch USES hotspot store rules report)

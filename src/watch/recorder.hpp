@@ -1,0 +1,48 @@
+// Puts the news into the history. What a full disk keeps out waits, within bounds, for the next try.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "store/history_writer.hpp"
+#include "watch/follower.hpp"
+
+namespace hotscope::watch {
+
+class Recorder {
+ public:
+  Recorder(std::unique_ptr<store::HistoryWriter> history, std::string folder)
+      : history_(std::move(history)), folder_(std::move(folder)) {}
+
+  /// `serial` stands for one run of one JVM. Snapshots are saved at once, and their paths set in `news`.
+  void add(std::uint64_t serial, const Jvm& jvm, News& news);
+  /// No more news will come of it. `ended` says that the JVM has, and not only the watch.
+  void close(std::uint64_t serial, bool ended);
+  /// Writes all that waits.
+  Status flush(Millis now);
+
+ private:
+  struct Waiting {
+    Jvm jvm;
+    std::optional<store::JvmId> id;
+    std::optional<Millis> last_sample_at;
+    std::vector<Sample> samples;
+    std::string last_look;
+    std::map<std::pair<double, std::string>, Change> changes;  // By beginning and rule. They stay until they end.
+    bool changed = false;
+    bool closed = false;
+    bool ended = false;
+  };
+
+  Status save_snapshot(const Jvm& jvm, Change& change);
+  Result<store::JvmId> write(const Waiting& waiting, Millis now);
+
+  std::unique_ptr<store::HistoryWriter> history_;
+  std::string folder_;
+  std::map<std::uint64_t, Waiting> waiting_;
+  bool flush_failed_ = false;
+};
+
+}  // namespace hotscope::watch
