@@ -1,5 +1,6 @@
 // Compiled code drops to the interpreter again and again, and no recompile puts an end to it.
 #include <algorithm>
+#include <cmath>
 
 #include "model/flags.hpp"
 #include "model/trap_rates.hpp"
@@ -226,7 +227,7 @@ Finding report_storm(const Series& run, const Storm& storm) {
   Finding finding{
       .severity = storm.rate >= kCriticalRate ? Severity::kCritical : Severity::kWarning,
       .summary = fmt::format("{} deoptimizes {} times a second", storm.site ? storm.site->method.name : "Compiled code",
-                             Count{static_cast<std::int64_t>(storm.rate.value)})};
+                             Count{std::llround(storm.rate.value)})};
   describe_storm(storm, finding);
   if (storm.kind.action == kNoAction) {
     explain_no_action(run, storm, finding);

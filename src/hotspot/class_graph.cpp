@@ -1,0 +1,146 @@
+#include "hotspot/class_graph.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "hotspot/heap.hpp"
+#include "hotspot/layout/class_graph.hpp"
+#include "hotspot/layout/methods.hpp"
+#include "hotspot/methods.hpp"
+#include "hotspot/records.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+// The class space, 3 GB at most, has room for fewer.
+constexpr std::size_t kMostClasses = 8'000'000;
+constexpr std::int32_t kMostMethods = 1 << 17;
+// The lists of so many loaders are followed side by side. Their copies then stay in the processor's cache.
+constexpr std::size_t kBatch = 256;
+
+tl::unexpected<Error> unloading() { return fail(Fault::kMalformed, "classes were being unloaded during the walk"); }
+
+Result<Address> class_of_loader(Vm& vm, const ClassGraphLayout& layout, Address data) {
+  if (layout.loader_class) {
+    const auto first = TRY(vm.get(data, layout.loader_class->front()));
+    return first ? first : vm.get(data, layout.loader_class->back());
+  }
+  const auto heap = TRY(Heap::of(vm));
+  const auto loader = TRY(heap.root(data + layout.loader.offset));
+  return loader ? heap.class_of(loader) : Address{};
+}
+
+Status walk_classes(Vm& vm, std::span<const LoaderData> loaders, std::size_t base, Records& records,
+                    const std::function<void(const LoadedClass&, std::size_t)>& visit) {
+  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  const auto name = TRY(vm.layout<MethodLayout>())->klass_name;
+  std::vector<Address> classes;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < loaders.size(); ++i) {
+    if (!loaders[i].first_class) continue;
+    classes.push_back(loaders[i].first_class);
+    owners.push_back(i);
+  }
+  for (std::size_t seen = 0; !classes.empty(); seen += classes.size()) {
+    records.read(vm, classes, layout.layout_helper.offset,
+                 std::max(layout.next_klass.offset, layout.klass_data.offset) + vm.word());
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+      const auto data = loaders[owners[i]].address;
+      if (!records.was_read(i)) return tl::unexpected(vm.target().unreadable(classes[i]));
+      if (seen > kMostClasses || records.pointer(i, layout.klass_data) != data) return unloading();
+      const bool is_array = static_cast<std::int32_t>(records.number(i, layout.layout_helper.offset, 4)) < 0;
+      visit({classes[i], records.pointer(i, name), data, is_array}, base + owners[i]);
+      classes[kept] = records.pointer(i, layout.next_klass);
+      owners[kept] = owners[i];
+      if (classes[kept]) ++kept;
+    }
+    classes.resize(kept);
+  }
+  return {};
+}
+
+/// The boot loader never unloads a class.
+struct BootClasses {
+  mutable std::unordered_map<std::string, Address> found;
+
+  static Result<BootClasses> resolve(Vm& /*vm*/) { return BootClasses{}; }
+};
+
+}  // namespace
+
+Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&)>& visit) {
+  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  std::size_t seen = 0;
+  for (auto data = TRY(vm.get(layout.first)); data; data = TRY(vm.get(data, layout.next))) {
+    const auto hidden = TRY(vm.memory().value<std::uint8_t>(data + layout.is_hidden));
+    if (hidden > 1 || ++seen > kMostClasses) return unloading();
+    const LoaderData loader{data, TRY(class_of_loader(vm, layout, data)), TRY(vm.get(data, layout.klasses)),
+                            TRY(vm.get(data, layout.metaspace)), hidden != 0};
+    // The boot loader's own data is the oldest. A list that ends elsewhere was cut.
+    if (!TRY(vm.get(data, layout.next)) && (loader.loader_class || loader.is_hidden)) return unloading();
+    if (!visit(loader)) break;
+  }
+  return {};
+}
+
+Status for_each_class(Vm& vm, std::span<const LoaderData> loaders,
+                      const std::function<void(const LoadedClass&, std::size_t)>& visit) {
+  Records records;
+  for (std::size_t first = 0; first < loaders.size(); first += kBatch) {
+    TRY(walk_classes(vm, loaders.subspan(first, std::min(kBatch, loaders.size() - first)), first, records, visit));
+  }
+  return {};
+}
+
+Result<LoadedClasses> LoadedClasses::read(Vm& vm) {
+  std::vector<LoaderData> loaders;
+  TRY(for_each_loader_data(vm, [&](const LoaderData& loader) { return loaders.push_back(loader), true; }));
+  LoadedClasses all;
+  TRY(for_each_class(vm, loaders,
+                     [&](const LoadedClass& loaded, std::size_t /*loader*/) { all.classes.push_back(loaded); }));
+  return all;
+}
+
+Result<Address> find_boot_class(Vm& vm, std::string_view name) {
+  auto& found = TRY(vm.layout<BootClasses>())->found;
+  if (const auto known = found.find(std::string(name)); known != found.end()) return known->second;
+  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  const auto& names = *TRY(vm.layout<MethodLayout>());
+  const auto& structs = *TRY(vm.structs());
+  const auto object =
+      TRY(vm.get(TRY(structs.pointer("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
+                                     "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"))));
+  auto klass = TRY(vm.get(TRY(vm.get(object, layout.klass_data)), layout.klasses));
+  for (std::size_t seen = 0; klass && seen < kMostClasses; klass = TRY(vm.get(klass, layout.next_klass)), ++seen) {
+    const auto symbol = TRY(vm.get(klass, names.klass_name));
+    if (TRY(vm.get(symbol, names.symbol_length)) == std::ssize(name) && TRY(read_symbol(vm, symbol)) == name) {
+      return found[std::string(name)] = klass;
+    }
+  }
+  return fail(Fault::kGone, "the class {} is not loaded", external_class_name(name));
+}
+
+Result<std::vector<Address>> methods_of(Vm& vm, const LoadedClass& loaded) {
+  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  const auto array = loaded.is_array ? Address{} : TRY(vm.get(loaded.klass, layout.methods));
+  if (!array) return std::vector<Address>{};
+  const auto length = TRY(vm.memory().value<std::int32_t>(array));
+  if (length < 0 || length > kMostMethods) return unloading();
+  return vm.memory().pointers(array + layout.array_data, length);
+}
+
+Result<Address> pool_symbol(Vm& vm, Address pool, std::int64_t index) {
+  return TRY(vm.memory().pointer(pool + TRY(vm.layout<MethodLayout>())->pool_entries + index * vm.word()))
+      .align_down(2);
+}
+
+Result<MethodSymbols> symbols_of_method(Vm& vm, Address method) {
+  const auto& layout = *TRY(vm.layout<MethodLayout>());
+  const auto code = TRY(vm.get(method, layout.const_method));
+  const auto pool = TRY(vm.get(code, layout.constants));
+  return MethodSymbols{TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.name_index)))),
+                       TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.signature_index))))};
+}
+
+}  // namespace hotscope::hotspot

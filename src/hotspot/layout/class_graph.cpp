@@ -1,0 +1,60 @@
+#include "hotspot/layout/class_graph.hpp"
+
+#include "hotspot/layout/variables.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+/// JDK 8 exports little of a ClassLoaderData.
+bool has_bare_loader_data(const Structs& structs) { return structs.find("ClassLoaderData::_klasses") == nullptr; }
+
+}  // namespace
+
+Result<ClassGraphLayout> ClassGraphLayout::resolve(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  const auto word = vm.word();
+  ClassGraphLayout layout{.first = TRY(structs.pointer("ClassLoaderDataGraph::_head")),
+                          .data_size = TRY(structs.size("ClassLoaderData")),
+                          .next = TRY(structs.pointer("ClassLoaderData::_next")),
+                          .loader = TRY(structs.pointer("ClassLoaderData::_class_loader")),
+                          .metaspace = {2 * word},
+                          .next_klass = {TRY(structs.offset("Klass::_next_sibling")) + word},
+                          .klass_data = TRY(structs.pointer("InstanceKlass::_class_loader_data")),
+                          .layout_helper = TRY(structs.integer("Klass::_layout_helper")),
+                          .methods = TRY(structs.pointer("InstanceKlass::_methods")),
+                          .array_data = TRY(structs.offset("Array<Klass*>::_data[0]"))};
+  if (has_bare_loader_data(structs)) {
+    // {loader, dependencies, metaspace, lock, unloading, keep alive, anonymous, ..., classes, three lists, next}
+    layout.klasses = {layout.next.offset - 4 * word};
+    layout.is_hidden = 4 * word + 2;
+    return layout;
+  }
+  layout.klasses = TRY(structs.pointer("ClassLoaderData::_klasses"));
+  layout.is_hidden = TRY(structs.offset("ClassLoaderData::_has_class_mirror_holder",
+                                        "ClassLoaderData::_is_unsafe_anonymous", "ClassLoaderData::_is_anonymous"));
+  if (layout.data_size >= layout.next.offset + 3 * word)
+    layout.loader_class = {{{layout.next.offset + word}, {layout.next.offset + 2 * word}}};
+  return layout;
+}
+
+Result<MetaspaceLayout> MetaspaceLayout::resolve(Vm& vm) {
+  constexpr std::int64_t kFirstWithLevels = 16;
+  const auto& structs = *TRY(vm.structs());
+  const auto word = vm.word();
+  if (has_bare_loader_data(structs)) return MetaspaceLayout{.spaces = {{{0}, {word}}}, .capacity_words = 8 * word};
+  MetaspaceLayout layout{.spaces = {{{2 * word}, {3 * word}}}, .capacity_words = 8 + 4 * word};
+  if (TRY(vm_major_version(vm)) >= kFirstWithLevels) {
+    layout.chunks = {
+        .first = {3 * word}, .next = {6 * word}, .committed_words = 2 * word, .level = 3 * word, .size = 7 * word};
+  }
+  return layout;
+}
+
+std::optional<std::uint64_t> MetaspaceLayout::Chunks::largest_size(std::uint64_t committed_bytes, std::uint64_t level) {
+  constexpr std::uint64_t kSmallestGranule = 16 << 10;
+  const auto size = committed_bytes << level;
+  return committed_bytes < kSmallestGranule && (size == 4 << 20 || size == 16 << 20) ? std::optional(size)
+                                                                                     : std::nullopt;
+}
+
+}  // namespace hotscope::hotspot

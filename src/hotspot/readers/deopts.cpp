@@ -1,0 +1,104 @@
+#include "hotspot/layout/deopts.hpp"
+
+#include <algorithm>
+
+#include "base/bytes.hpp"
+#include "hotspot/code_blobs.hpp"
+#include "hotspot/event_rings.hpp"
+#include "hotspot/method_profiles.hpp"
+#include "hotspot/methods.hpp"
+#include "hotspot/reader.hpp"
+#include "model/event_texts.hpp"
+
+namespace hotscope::hotspot::readers {
+namespace {
+
+// A diagnosis walks all methods only if so many traps have left their code in place, or one method keeps trapping.
+constexpr Count kManyUnhealed{2'000};
+constexpr Count kManyTraps{200};
+constexpr Millis kLately = 2_s;
+
+Result<std::vector<TrapCount>> read_traps(Vm& vm) {
+  const auto& layout = *TRY(vm.layout<TrapHistogramLayout>());
+  const auto rows = 1 + layout.actions.size();
+  const auto cells = TRY(
+      vm.memory().bytes(layout.cells, layout.reasons.size() * rows * layout.cells_per_kind * sizeof(std::uint32_t)));
+  std::vector<TrapCount> traps;
+  for (std::size_t reason = 0; reason < layout.reasons.size(); ++reason) {
+    for (std::size_t action = 0; action < layout.actions.size(); ++action) {
+      Count count;
+      for (std::size_t cell = 0; cell < layout.cells_per_kind; ++cell) {
+        const auto index = (reason * rows + 1 + action) * layout.cells_per_kind + cell;
+        count +=
+            Count{TRY(load<std::uint32_t>(cells, index * sizeof(std::uint32_t))) >> TrapHistogramLayout::kCountShift};
+      }
+      if (count > Count{0}) traps.push_back({layout.reasons[reason], layout.actions[action], count});
+    }
+  }
+  return traps;
+}
+
+Result<std::vector<RingTrap>> read_latest_traps(Vm& vm) {
+  return traps_in(TRY(read_ring(vm, TRY(vm.layout<DeoptRingLayout>())->ring)).events);
+}
+
+/// Adds what the trapping code says of the site, if that code is still there.
+Status place(Vm& vm, Address pc, TrapSite& site) {
+  const auto& code = *TRY(find_code_blob(vm, pc));
+  const auto scopes = code.is_nmethod ? TRY(read_scopes(vm, code, pc)).frames : std::vector<Scope>();
+  if (scopes.empty() || (site.bci && scopes.front().bci != site.bci)) return {};
+  const auto& method = *TRY(read_method(vm, scopes.front().method));
+  if (method.id.member() != site.method.member()) return {};
+  site.method = method.id;
+  site.bci = scopes.front().bci;
+  site.compiled = TRY(read_method(vm, code.method))->id;
+  if (site.action != "none") return {};
+  site.callees = TRY(vm.current<MethodProfiles>())->decompiled_callees(vm, code.method, TRY(read_metadata(vm, code)));
+  return {};
+}
+
+bool gives_cause(const Reading& reading, const Deopts& deopts, const std::vector<RingTrap>& latest) {
+  if (!deopts.traps) return false;
+  const auto now = reading.observation.uptime;
+  const bool one_method = latest.size() > 1 && std::all_of(latest.begin(), latest.end(), [&](const RingTrap& trap) {
+                            return trap.site.method.holder() == latest.front().site.method.holder();
+                          });
+  const bool repeats = one_method || (latest.size() == 1 && latest.front().site.count > Count{1});
+  const bool lately = repeats && now && *now - *latest.back().site.last < kLately;
+  return std::any_of(deopts.traps->begin(), deopts.traps->end(), [&](const TrapCount& kind) {
+    return (kind.action == "none" && kind.count >= kManyUnhealed) || (lately && kind.count >= kManyTraps);
+  });
+}
+
+Result<Deopts> read_deopts(const Reading& reading) {
+  auto& vm = reading.vm;
+  TRY(vm.structs());
+  Deopts deopts{.traps = read_traps(vm)};
+  const auto depth = reading.request.depth;
+  if (depth == Depth::kCounters) return deopts;
+
+  auto latest = read_latest_traps(vm);
+  const bool thorough = depth == Depth::kDetail
+                            ? reading.is_last
+                            : gives_cause(reading, deopts, latest.value_or(std::vector<RingTrap>()));
+  if (thorough)
+    deopts.decompiles =
+        vm.current<MethodProfiles>().map([&](const MethodProfiles* profiles) { return profiles->ranking(vm); });
+  deopts.sites = latest.map([&](std::vector<RingTrap>& traps) {
+    std::vector<TrapSite> sites;
+    for (auto& [site, pc] : traps) {
+      // The ring's own words stand where the code is gone.
+      if (thorough) (void)place(vm, pc, site);
+      sites.push_back(std::move(site));
+    }
+    return sites;
+  });
+  return deopts;
+}
+
+}  // namespace
+
+extern const Reader deopts{Subject::kDeopts,
+                           [](const Reading& reading) { reading.observation.deopts = read_deopts(reading); }};
+
+}  // namespace hotscope::hotspot::readers
