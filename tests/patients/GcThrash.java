@@ -2,7 +2,7 @@
 //
 // Run:   java -Xmx48m -XX:-UseGCOverheadLimit GcThrash [seconds=60] [mode=full] [live megabytes=all that fit]
 // Sick:  "full" under every collector; "explicit" calls System.gc() in a loop on a heap that has room.
-// Twins: "churn" allocates as fast with a roomy heap; "idle" fills the heap and then allocates nothing;
+// Twins: "churn" allocates 200 MB a second on a roomy heap; "idle" fills the heap and then allocates nothing;
 //        "burst" has a fraction of a second of System.gc() calls, and then calm.
 // Cure:  a larger heap for the same live megabytes; -XX:+DisableExplicitGC for "explicit".
 
@@ -66,6 +66,7 @@ public class GcThrash {
         byte[] ready = ("READY " + ManagementFactory.getRuntimeMXBean().getName().split("@")[0] + "\n").getBytes();
         boolean explicit = mode.equals("explicit");
         boolean allocates = mode.equals("full") || mode.equals("churn");
+        int pause = mode.equals("churn") ? 1 : 0;
         boolean burst = mode.equals("burst");
         Thread.sleep(System.nanoTime() & 1);
         System.out.write(ready, 0, 0);
@@ -90,6 +91,9 @@ public class GcThrash {
                 System.gc();
             } else if (allocates) {
                 allocate();
+                if (pause > 0) {
+                    Thread.sleep(pause);
+                }
             } else {
                 Thread.sleep(100);
             }

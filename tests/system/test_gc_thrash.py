@@ -35,7 +35,8 @@ def assert_full_heap(finding, collector):
     assert figures["collector"] == collector
     # A log of JDK 11 shows only the capacity, which leaves out one survivor space.
     assert 0.95 * HEAP <= figures["heap_limit_bytes"] <= HEAP
-    assert 0.6 * HEAP <= figures["used_after_bytes"] <= HEAP
+    # JDK 11's ZGC keeps 36 MB for itself.
+    assert (0.2 if collector == "ZGC" else 0.6) * HEAP <= figures["used_after_bytes"] <= HEAP
     assert finding["remedies"][0]["jvm_flags"] == [f"-Xmx{2 * figures['heap_limit_bytes'] >> 20}m"]
 
 

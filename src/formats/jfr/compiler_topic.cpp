@@ -96,8 +96,11 @@ class CompilerTopic : public Topic {
       if (!discards_code(site.action) || discarded_.size() >= kMostCompiles ||
           !discarded_.insert(site.compile_id).second)
         continue;
-      const auto compiled = deopts_.compiled(site.compile_id);
-      deopts_.add_decompile(compiled == MethodTable::kUnknown ? site.method : compiled, pending.traps.first);
+      if (const auto compiled = deopts_.compiled(site.compile_id); compiled != MethodTable::kUnknown) {
+        deopts_.add_decompile(compiled, pending.traps.first);
+      } else {
+        deopts_.add_decompile_by_trap(site.method, pending.traps.first);
+      }
     }
     pending_.clear();
   }

@@ -10,16 +10,6 @@ namespace {
 
 constexpr std::size_t kMostEventTypes = 5000;
 
-/// "5 s" or "1000 ms". "everyChunk" and its like are no fixed time.
-std::optional<Millis> period_of(std::string_view setting) {
-  Scanner in(setting);
-  const auto number = in.decimal();
-  if (!number) return std::nullopt;
-  if (in.rest() == "ns" || in.rest() == "us") return Millis{*number / (in.rest() == "ns" ? 1e6 : 1e3)};
-  const auto period = parse_duration(fmt::format("{}{}", *number, in.rest()));
-  return period ? std::optional(*period) : std::nullopt;
-}
-
 class SettingsTopic : public Topic {
  public:
   Handler handler(std::string_view event, const Clock& clock) override {
@@ -37,7 +27,7 @@ class SettingsTopic : public Topic {
     Recording recording{.running = true};
     for (const auto& [name, setting] : settings_) {
       if (setting.enabled.second == "true" && !setting.period.second.empty()) {
-        recording.periodic_events.push_back({name, period_of(setting.period.second)});
+        recording.periodic_events.push_back({name, parse_event_period(setting.period.second)});
       }
     }
     last.recording = std::move(recording);

@@ -75,7 +75,11 @@ void DeoptTally::add_traps(const Site& site, const Occurrences& traps) {
 }
 
 void DeoptTally::add_decompile(MethodTable::Index method, std::optional<Millis> time) {
-  if (method != MethodTable::kUnknown) decompiles_[method].add(time);
+  if (method != MethodTable::kUnknown) decompiles_[{method, false}].add(time);
+}
+
+void DeoptTally::add_decompile_by_trap(MethodTable::Index trapping, std::optional<Millis> time) {
+  if (trapping != MethodTable::kUnknown) decompiles_[{trapping, true}].add(time);
 }
 
 bool DeoptTally::has_trapped(std::int64_t compile_id) const {
@@ -85,8 +89,13 @@ bool DeoptTally::has_trapped(std::int64_t compile_id) const {
 
 std::vector<Decompiles> DeoptTally::decompiles() const {
   std::vector<Decompiles> most;
-  for (const auto& [method, times] : decompiles_) {
-    keep_greatest(most, kRowsKept, {methods_[method], times.count, times.first, times.last},
+  for (const auto& [key, times] : decompiles_) {
+    keep_greatest(most, kRowsKept,
+                  {.method = methods_[key.first],
+                   .count = times.count,
+                   .first = times.first,
+                   .last = times.last,
+                   .by_trap_site = key.second},
                   [](const Decompiles& each) { return each.count; });
   }
   return most;

@@ -68,6 +68,8 @@ class DeoptTally {
   void add_inlined(std::int64_t compile_id, MethodTable::Index method);
   void add_traps(const Site& site, const Occurrences& traps);
   void add_decompile(MethodTable::Index method, std::optional<Millis> time);
+  /// For a trap that threw away code whose method is not known.
+  void add_decompile_by_trap(MethodTable::Index trapping, std::optional<Millis> time);
 
   [[nodiscard]] bool has_trapped(std::int64_t compile_id) const;
   [[nodiscard]] std::vector<Decompiles> decompiles() const;
@@ -82,7 +84,7 @@ class DeoptTally {
   std::size_t inlined_size_ = 0;
   std::map<std::pair<std::string, std::string>, Count> traps_;
   std::map<Site, Occurrences> sites_;
-  std::map<MethodTable::Index, Occurrences> decompiles_;
+  std::map<std::pair<MethodTable::Index, bool>, Occurrences> decompiles_;  // The flag is `by_trap_site`.
 };
 
 }  // namespace hotscope::formats

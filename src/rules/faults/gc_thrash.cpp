@@ -41,8 +41,12 @@ Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
   if (several_full && is_forced(stretch.cause)) return Trouble::kForced;
   if (!(limit > ByteCount{0}) || !stretch.mean_used_after) return Trouble::kNone;
   const Share left{*stretch.mean_used_after / *limit};
-  const bool frees_little = !paused || stretch.mean_freed <= *limit * kLittleFreed.value;
-  if ((left >= kNoRoom && frees_little) || (left >= kFullOldGeneration && several_full)) return Trouble::kFullHeap;
+  const bool frees_little = stretch.mean_freed <= *limit * kLittleFreed.value;
+  // Until JDK 16, ZGC keeps part of the heap for itself, so it can be full at any figure.
+  const bool starved = cycling && frees_little && stretch.cause == "Allocation Stall";
+  // The application refills the heap while a cycle runs, which hides what the cycle freed.
+  const bool no_room = left >= kNoRoom && (frees_little || !paused);
+  if (no_room || starved || (left >= kFullOldGeneration && several_full)) return Trouble::kFullHeap;
   return several_full && frees_little ? Trouble::kForced : Trouble::kNone;
 }
 
@@ -106,19 +110,22 @@ void explain_forced(std::string_view cause, Finding& finding) {
   }
 }
 
-Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Trouble trouble, bool ongoing) {
-  const bool cycles = stretch.in_cycles > stretch.paused || stretch.stalls > Count{0};
-  Finding finding{.severity = ongoing ? Severity::kCritical : Severity::kWarning};
-  const auto effort = stretch.stalls > Count{0} && busy_share(stretch) < kMostOfTheTime
+std::string summary_of(const Gc& gc, const GcStretch& stretch, Trouble trouble) {
+  const auto share = busy_share(stretch);
+  const auto effort = share < kMostOfTheTime
                           ? std::string("The application waited for the collector again and again")
-                          : fmt::format("The collector {} {} of the time", cycles ? "ran for" : "stopped the JVM for",
-                                        busy_share(stretch));
-  finding.summary =
-      trouble == Trouble::kForced
-          ? fmt::format("{}, {}", effort,
-                        is_forced(stretch.cause) ? "forced by " + stretch.cause : "though the heap has room")
-          : fmt::format("{}, and the heap stayed {} full", effort,
-                        Share{std::min(1.0, *stretch.mean_used_after / *gc.heap_limit)});
+                          : fmt::format("The collector {} for {} of the time",
+                                        stretch.in_cycles > stretch.paused ? "ran" : "stopped the JVM", share);
+  if (trouble == Trouble::kForced)
+    return effort + (is_forced(stretch.cause) ? ", forced by " + stretch.cause : ", though the heap has room");
+  const Share left{std::min(1.0, *stretch.mean_used_after / *gc.heap_limit)};
+  return left < kFullOldGeneration ? effort + ", and made no room"
+                                   : fmt::format("{}, and the heap stayed {} full", effort, left);
+}
+
+Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Trouble trouble, bool ongoing) {
+  Finding finding{.severity = ongoing ? Severity::kCritical : Severity::kWarning,
+                  .summary = summary_of(gc, stretch, trouble)};
   note_stretch(gc, stretch, finding.evidence);
   if (!ongoing) finding.evidence.notes.emplace_back("it had passed when the evidence ends");
   if (trouble == Trouble::kForced) {
