@@ -31,7 +31,6 @@ struct TrackedMemory {
 enum class Owner : std::uint8_t {
   kHeap,
   kHeapAliases,  // ZGC maps its heap up to three times, and the kernel counts each.
-  kCollector,
   kMetaspace,
   kCodeCache,
   kStacks,
@@ -43,9 +42,9 @@ enum class Owner : std::uint8_t {
   kUnexplained,
 };
 constexpr auto names_of(Owner /*tag*/) {
-  return std::array{"heap",          "heap mapped again", "collector",       "metaspace",
-                    "code cache",    "thread stacks",     "compiler arenas", "direct buffers",
-                    "malloc in use", "malloc freed",      "mapped files",    "unexplained"};
+  return std::array{"heap",          "heap mapped again", "metaspace",      "code cache",
+                    "thread stacks", "compiler arenas",   "direct buffers", "malloc in use",
+                    "malloc freed",  "mapped files",      "unexplained"};
 }
 
 struct OwnedMemory {
@@ -95,6 +94,8 @@ struct MemoryUse {
   Part<MallocUse> malloc;
   Part<TrackedMemory> tracked;
   HOTSCOPE_FIELDS(resident, anonymous, peak_resident, swapped, owners, metaspace, malloc, tracked)
+
+  [[nodiscard]] bool may_hold_freed_memory() const { return !anonymous || *anonymous >= kNotableMalloc; }
 };
 
 }  // namespace hotscope

@@ -32,6 +32,11 @@ std::vector<KnownBug> known_bugs(std::string_view topic, const Jvm& jvm) {
     const auto& ranges = *bug["affects"].as_array();
     const auto holds_version = [&](const toml::node& range) { return in_range(range.as_string()->get(), *version); };
     if (version && std::none_of(ranges.begin(), ranges.end(), holds_version)) continue;
+    const auto* fixed = bug["except"].as_array();
+    const auto is_this_jvm = [&](const toml::node& release) {
+      return jvm.version.starts_with(release.as_string()->get());
+    };
+    if (fixed != nullptr && std::any_of(fixed->begin(), fixed->end(), is_this_jvm)) continue;
     const auto this_jvm = version ? "this JVM is " + to_text(*version) : "this JVM's version is not known";
     bugs.push_back({.id = text("id"), .title = text("title"), .status = text("status") + "; " + this_jvm});
   }

@@ -1,0 +1,25 @@
+// The counters of native memory tracking. Their tables are laid out by the number of categories, which symbols' sizes
+// give.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hotspot/vm.hpp"
+
+namespace hotscope::hotspot {
+
+struct TrackingLayout {
+  struct Category {
+    std::string name;
+    Address malloc;  // A count, then bytes; like `arena`.
+    Address arena;
+    Address mapped;  // Reserved bytes, then committed.
+  };
+  std::vector<Category> categories;
+  Address overhead;  // A count of blocks, then the bytes of their headers or, from JDK 17, of the blocks.
+
+  static Result<TrackingLayout> resolve(Vm& vm);
+};
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,158 @@
+// The rules for memory, limits and stalls, in the states that real JVMs are hard to steer to.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "model/cgroup.hpp"
+#include "model/code_cache.hpp"
+#include "model/execution.hpp"
+#include "model/flags.hpp"
+#include "model/loaders.hpp"
+#include "model/memory.hpp"
+#include "model/safepoints.hpp"
+#include "rules/engine.hpp"
+#include "rules/waits.hpp"
+
+namespace hotscope::rules {
+namespace {
+
+Report report_of(std::vector<Observation> looks, std::string version = "17.0.8", Origin origin = Origin::kLive) {
+  for (std::size_t i = 0; i < looks.size(); ++i) looks[i].uptime = 100_s + 2_s * static_cast<double>(i);
+  return diagnose(
+      {.runs = {{.origin = origin, .jvm = {.version = std::move(version)}, .observations = std::move(looks)}}});
+}
+
+/// "passed", "unchecked", or the finding's severity.
+std::string_view outcome(std::string_view rule, const Report& report) {
+  for (const auto& finding : report.findings) {
+    if (finding.rule == rule) return name_of(finding.severity);
+  }
+  return std::find(report.passed.begin(), report.passed.end(), rule) != report.passed.end() ? "passed" : "unchecked";
+}
+
+Flags flags(std::string name, std::string value) { return {.flags = {{std::move(name), std::move(value)}}}; }
+
+Observation loaders(std::int64_t count, std::int64_t unloaded, std::int64_t repeats) {
+  const LoaderGroup group{.loader_class = "Plugin",
+                          .loaders = {count},
+                          .classes = Count{count},
+                          .repeated_classes = {{"Script", {repeats}}}};
+  return {.loaders = Loaders{
+              .loaded_classes = Count{count + 500}, .unloaded_classes = Count{unloaded}, .groups = std::vector{group}}};
+}
+
+TEST(LoaderLeak, NeedsGrowthOfTheSameClassAcrossACollection) {
+  const auto judge = [](Observation first, Observation last) {
+    return outcome("loader-leak", report_of({std::move(first), std::move(last)}));
+  };
+  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 3, 5400)), "warning");
+  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 0, 5400)), "info");
+  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 300, 5400)), "passed");
+  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5000, 3, 5000)), "passed");
+  EXPECT_EQ(judge(loaders(5000, 0, 4), loaders(5400, 3, 4)), "passed");
+}
+
+TEST(LoaderLeak, IsCriticalWhenItFillsMetaspaceAndLittleWasEverUnloaded) {
+  for (const auto& [unloaded, expected] : {std::pair{10, "critical"}, std::pair{90'000, "info"}}) {
+    auto look = loaders(5000, unloaded, 5000);
+    look.flags = flags("MaxMetaspaceSize", "67108864");
+    look.memory = MemoryUse{.metaspace = MetaspaceUse{.used = 62_MB}};
+    EXPECT_EQ(outcome("loader-leak", report_of({look})), expected);
+  }
+}
+
+Observation container(ByteCount used, ByteCount swap = {}) {
+  return {.cgroup = Cgroup{.memory_limit = 1000_MB, .memory_used = used, .swap_left = swap}};
+}
+
+TEST(MemoryLimit, JudgesTheRoomThatIsLeftAndHowFastItGoes) {
+  EXPECT_EQ(outcome("memory-limit", report_of({container(890_MB)})), "passed");
+  EXPECT_EQ(outcome("memory-limit", report_of({container(920_MB)})), "warning");
+  EXPECT_EQ(outcome("memory-limit", report_of({container(980_MB)})), "critical");
+  EXPECT_EQ(outcome("memory-limit", report_of({container(980_MB, 500_MB)})), "passed");
+  EXPECT_EQ(outcome("memory-limit", report_of({container(900_MB), container(920_MB)})), "critical");
+  EXPECT_EQ(outcome("memory-limit", report_of({{.cgroup = Cgroup{.memory_unread = "not mounted"}}})), "unchecked");
+}
+
+TEST(MemoryLimit, IsTheConsequenceOfACompileOnlyIfThatHoldsTheMemory) {
+  for (const auto& [arena, findings] : {std::pair{600_MB, 1}, std::pair{5_MB, 2}}) {
+    std::vector<Observation> looks;
+    for (const auto age : {58_s, 60_s}) {
+      const CompileTask task{.id = 7, .tier = 4, .method = {"A::b"}, .age = age, .arena = arena};
+      const CompilerThread thread{.name = "C2 CompilerThread0", .tid = Tid{9}, .cpu = age, .busy = true, .task = task};
+      looks.push_back(container(950_MB));
+      looks.back().compilers = Compilers{.threads = {thread}};
+    }
+    const auto report = report_of(looks);
+    EXPECT_NE(outcome("runaway-compile", report), "passed");
+    ASSERT_EQ(report.findings.size(), findings);
+    EXPECT_EQ(report.findings.front().consequences.size(), 2 - findings);
+  }
+}
+
+Observation cache(std::int64_t times_full) {
+  return {.code_cache = CodeCache{.segments = {{"profiled", 100_MB, 100_MB}, {"non-profiled", 100_MB, 10_MB}},
+                                  .times_full = Count{times_full},
+                                  .compilers_off = false}};
+}
+
+TEST(CodeCacheFull, TellsASpillFromAPastAndAPresentShortage) {
+  EXPECT_EQ(outcome("code-cache-full", report_of({cache(0), cache(0)})), "passed");
+  EXPECT_EQ(outcome("code-cache-full", report_of({cache(3), cache(3)})), "info");
+  const auto report = report_of({cache(3), cache(5)});
+  EXPECT_EQ(outcome("code-cache-full", report), "warning");
+  EXPECT_EQ(report.findings.at(0).remedies.at(0).jvm_flags.at(0), "-XX:ReservedCodeCacheSize=400m");
+}
+
+TEST(SafepointStall, BlamesTheDiskOnlyIfTheVmThreadWaitsForIt) {
+  for (const auto& [state, expected] : {std::pair{"D", "warning"}, std::pair{"R", "passed"}}) {
+    const Observation look{
+        .safepoints = Safepoints{.in_progress = Pause{.operation = "G1CollectFull", .total = 3_s, .sync = 1_ms},
+                                 .longest_sync = 1_ms},
+        .threads = Threads{{{.name = "VM Thread", .role = ThreadRole::kVm, .kernel_state = state}}}};
+    EXPECT_EQ(outcome("safepoint-stall", report_of({look})), expected);
+  }
+}
+
+TEST(SafepointStall, TakesTheThreadFromALogsTimeout) {
+  const Observation log{.safepoints = Safepoints{.slowest_syncs = {{.late_threads = {"worker"}}}}};
+  EXPECT_EQ(report_of({log}, "17.0.8", Origin::kFiles).findings.at(0).culprits.at(0).name, "worker");
+}
+
+TEST(GcLockerStall, OneLookCannotTellButALogOfFailuresCan) {
+  const auto with = [](GcLocker locker) { return Observation{.execution = Execution{.gc_locker = std::move(locker)}}; };
+  EXPECT_EQ(outcome("gclocker-stall", report_of({with({.gc_waits = true})})), "unchecked");
+  const auto report = report_of({with({.allocations_failed = Count{2}})}, "17.0.8", Origin::kFiles);
+  EXPECT_EQ(report.findings.at(0).known_bugs.at(0).id, "JDK-8192647");
+}
+
+TEST(KnownBadBuild, NeedsTheBuildAndTheFlags) {
+  const Observation tiered{.flags = flags("TieredStopAtLevel", "4")};
+  for (const auto* version : {"11.0.16", "17.0.4", "21.0.3", "21.0.6", "23.0.1"}) {
+    EXPECT_EQ(outcome("known-bad-build", report_of({tiered}, version)), "info") << version;
+    EXPECT_EQ(outcome("known-bad-build", report_of({{.flags = flags("TieredStopAtLevel", "1")}}, version)), "passed");
+  }
+  for (const auto* version : {"11.0.16.1", "17.0.4.1", "17.0.5", "21.0.2", "21.0.7", "24"}) {
+    EXPECT_EQ(outcome("known-bad-build", report_of({tiered}, version)), "passed") << version;
+  }
+}
+
+RC_GTEST_PROP(Waits, EveryThreadThatCanNeverGoOnIsInOrBehindOneCycle, (const std::vector<std::uint8_t>& targets)) {
+  Waits waits(targets.size() + 1);
+  for (std::size_t i = 0; i < targets.size(); ++i) waits[i] = Wait{.on = targets[i] % waits.size()};
+  std::vector<int> listed(waits.size());
+  for (const auto& [members, behind] : cycles_of(waits)) {
+    for (std::size_t i = 0; i < members.size(); ++i)
+      RC_ASSERT(waits[members[i]]->on == members[(i + 1) % members.size()]);
+    for (const auto& list : {members, behind}) {
+      for (const auto thread : list) ++listed[thread];
+    }
+  }
+  for (std::size_t start = 0; start < waits.size(); ++start) {
+    auto at = start;
+    for (std::size_t step = 0; step < waits.size() && waits[at]; ++step) at = waits[at]->on;
+    RC_ASSERT(listed[start] == (waits[at] ? 1 : 0));
+  }
+}
+
+}  // namespace
+}  // namespace hotscope::rules
