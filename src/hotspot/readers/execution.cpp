@@ -1,0 +1,126 @@
+#include "model/execution.hpp"
+
+#include <algorithm>
+
+#include "hotspot/class_init.hpp"
+#include "hotspot/flag_table.hpp"
+#include "hotspot/heap.hpp"
+#include "hotspot/java_thread.hpp"
+#include "hotspot/layout/execution.hpp"
+#include "hotspot/methods.hpp"
+#include "hotspot/reader.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope::hotspot::readers {
+namespace {
+
+// HugeMethodLimit, which a product build does not let anyone change.
+constexpr ByteCount kHugeMethod{8'000};
+
+Result<std::vector<InitWait>> read_init_waits(Vm& vm, const Threads& seen) {
+  const auto& threads = *TRY(vm.current<JavaThreads>());
+  TRY(vm.layout<ClassInitLayout>());
+  std::vector<std::pair<const VmThread*, AwaitedClass>> found;
+  for (const auto& thread : seen.threads) {
+    if (thread.role != ThreadRole::kJava || thread.vm_state != name_of(VmState::kBlocked)) continue;
+    const auto* waiter =
+        thread.state == "RUNNABLE" || thread.mounted_id ? threads.find(thread.address.value_or(Address{})) : nullptr;
+    if (waiter == nullptr || !waiter->tid) continue;
+    if (auto awaited = awaited_class(vm, *waiter).value_or(std::nullopt))
+      found.emplace_back(waiter, std::move(*awaited));
+  }
+  // Waits that were read at different moments could close a circle that never was.
+  if (!found.empty()) vm.memory().forget();
+  std::vector<InitWait> waits;
+  for (const auto& [waiter, awaited] : found) {
+    const auto initialiser = threads.find(awaited.initialiser)->tid;
+    if (initialiser && awaited_class(vm, *waiter).value_or(std::nullopt) == awaited) {
+      waits.push_back({*waiter->tid, awaited.name, *initialiser});
+    }
+  }
+  return waits;
+}
+
+Result<GcLocker> read_gc_locker(Vm& vm, Depth depth) {
+  const auto& layout = *TRY(vm.layout<GcLockerLayout>());
+  GcLocker locker{.gc_waits =
+                      TRY(vm.get(layout.gc_waits)) != 0 || (layout.z_count && TRY(vm.get(*layout.z_count)) < -1)};
+  if (locker.gc_waits == false || depth == Depth::kCounters) return locker;
+  for (const auto& thread : TRY(vm.current<JavaThreads>())->threads) {
+    if (thread.tid && vm.get(thread.address, layout.critical_depth).value_or(0) > 0)
+      locker.inside.push_back(*thread.tid);
+  }
+  return locker;
+}
+
+Result<std::optional<StuckMethod>> read_if_stuck(Vm& vm, Address method) {
+  const auto& layout = *TRY(vm.layout<CompilabilityLayout>());
+  const auto& info = *TRY(read_method(vm, method));
+  StuckMethod stuck{.method = info.id, .bytecode = {info.code_size}};
+  stuck.too_large = stuck.bytecode > kHugeMethod && flag_is_on(vm, "DontCompileHugeMethods");
+  const auto marks = TRY(vm.get(method, layout.flags));
+  if (!stuck.too_large && (marks & (layout.not_c1 | layout.not_c2)) == 0) return std::nullopt;
+  const bool tiered = flag_is_on(vm, "TieredCompilation");
+  const bool c1_may = tiered && (marks & layout.not_c1) == 0;
+  const bool c2_may = (!tiered || flag_value(vm, "TieredStopAtLevel").value_or(4) >= 4) && (marks & layout.not_c2) == 0;
+  if (!flag_is_on(vm, "UseCompiler") || (!stuck.too_large && (c1_may || c2_may))) return std::nullopt;
+  for (const auto& counters : {layout.early, layout.profiled}) {
+    const auto holder = TRY(vm.get(method, counters.holder));
+    if (!holder) continue;
+    stuck.calls += Count{TRY(vm.get(holder, counters.calls)) >> layout.count_shift};
+    stuck.loops += Count{TRY(vm.get(holder, counters.loops)) >> layout.count_shift};
+  }
+  return stuck;
+}
+
+Result<std::vector<StuckMethod>> read_stuck_methods(Vm& vm, const Threads& seen) {
+  TRY(vm.layout<CompilabilityLayout>());
+  std::vector<StuckMethod> methods;
+  const Thread* unseen = nullptr;
+  for (const auto& thread : seen.threads) {
+    if (thread.vm_state != name_of(VmState::kInJava) || !thread.tid) continue;
+    const auto* top = thread.top_java_frame();
+    if (top == nullptr) unseen = &thread;
+    if (top == nullptr || top->kind != FrameKind::kInterpreted) continue;
+    auto stuck = TRY(read_if_stuck(vm, top->method));
+    if (!stuck) continue;
+    const auto known =
+        std::find_if(methods.begin(), methods.end(), [&](const auto& each) { return each.method == stuck->method; });
+    (known == methods.end() ? methods.emplace_back(std::move(*stuck)) : *known).threads.push_back(*thread.tid);
+  }
+  if (methods.empty() && unseen != nullptr) {
+    return fail(Fault::kUnavailable, "a running thread's stack was not read{}{}",
+                unseen->stack_ends.empty() ? "" : ": ", unseen->stack_ends);
+  }
+  return methods;
+}
+
+Result<Carriers> read_carriers(Vm& vm, const Threads& seen) {
+  const auto carrier = std::find_if(seen.threads.begin(), seen.threads.end(),
+                                    [](const Thread& thread) { return thread.mounted_id && thread.address; });
+  if (carrier == seen.threads.end()) return Carriers{};
+  const auto heap = TRY(Heap::of(vm));
+  const auto pool = TRY(heap.object(TRY(thread_object(vm, *carrier->address)), "pool"));
+  return Carriers{.parallelism = Count{TRY(heap.number(pool, "parallelism"))}};
+}
+
+void read(const Reading& reading) {
+  auto& vm = reading.vm;
+  Execution execution{.gc_locker = read_gc_locker(vm, reading.request.depth)};
+  const auto& threads = reading.observation.threads;
+  if (const auto structs = vm.structs(); !structs) {
+    execution.init_waits = decltype(execution.init_waits)::missing(structs.error().message);
+    execution.stuck_methods = decltype(execution.stuck_methods)::missing(structs.error().message);
+  } else if (threads && reading.request.depth != Depth::kCounters) {
+    execution.stuck_methods = read_stuck_methods(vm, *threads);
+    execution.carriers = read_carriers(vm, *threads);
+    execution.init_waits = read_init_waits(vm, *threads);
+  }
+  reading.observation.execution = std::move(execution);
+}
+
+}  // namespace
+
+extern const Reader execution{Subject::kExecution, read};
+
+}  // namespace hotscope::hotspot::readers

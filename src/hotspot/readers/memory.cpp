@@ -1,0 +1,97 @@
+#include "model/memory.hpp"
+
+#include "hotspot/layout/metaspace.hpp"
+#include "hotspot/memory_owners.hpp"
+#include "hotspot/memory_tracking.hpp"
+#include "hotspot/reader.hpp"
+#include "model/cgroup.hpp"
+#include "target/glibc_malloc.hpp"
+
+namespace hotscope::hotspot::readers {
+namespace {
+
+Result<MetaspaceUse> read_metaspace(Vm& vm) {
+  const auto bytes = [&](Address words) -> Result<ByteCount> {
+    return ByteCount{static_cast<std::int64_t>(TRY(vm.memory().number(words, vm.word())) * vm.word())};
+  };
+  MetaspaceUse use{.committed = ByteCount{}};
+  for (const auto& space : TRY(vm.layout<MetaspaceLayout>())->spaces) {
+    const auto used = TRY(bytes(space.used_words));
+    use.used += used;
+    *use.committed += TRY(bytes(space.committed_words));
+    if (space.is_for_classes) use.class_used = used;
+  }
+  return use;
+}
+
+Result<MallocUse> read_malloc(Vm& vm, bool always_walk) {
+  const auto arenas = TRY(target::find_arenas(vm.target(), vm.memory()));
+  MallocUse use;
+  for (const auto& arena : arenas) use.size += arena.size();
+  if (always_walk || use.size >= kNotableMalloc) {
+    use.arenas = target::PageMap::open(vm.target().pid()).and_then([&](const target::PageMap& pages) {
+      return target::measure_arenas(arenas, vm.memory(), pages);
+    });
+  }
+  return use;
+}
+
+void read_status(Pid pid, MemoryUse& use) {
+  const auto status = target::read_proc(pid, "status");
+  const auto field = [&](std::string_view key) { return target::parse_kilobytes(target::status_field(*status, key)); };
+  if (!status || !field("VmRSS")) {
+    use.resident = Part<ByteCount>::missing(status ? "the process has exited" : status.error().message);
+    return;
+  }
+  use.resident = *field("VmRSS");
+  use.anonymous = field("RssAnon");
+  use.peak_resident = field("VmHWM");
+  use.swapped = field("VmSwap");
+}
+
+bool is_near_limit(const Part<Cgroup>& group) {
+  return group && group->memory_limit && group->memory_used >= *group->memory_limit * kNearLimit.value;
+}
+
+void read_live(const Reading& reading, MemoryUse& use) {
+  auto& vm = reading.vm;
+  read_status(vm.target().pid(), use);
+  if (reading.request.depth == Depth::kCounters || !reading.is_last) return;
+  const bool in_full = reading.request.depth == Depth::kDetail || is_near_limit(reading.observation.cgroup);
+  if (in_full || use.may_hold_freed_memory()) use.malloc = read_malloc(vm, in_full);
+  if (!in_full) return;
+  use.owners = read_memory_owners(vm, reading.observation, use.malloc);
+  if (!use.owners) return;
+  // The status file's figure is of another moment, and the kernel lets it lag.
+  ByteCount sum;
+  for (const auto& owned : *use.owners) sum += owned.resident ? *owned.resident : ByteCount{};
+  use.resident = sum;
+  if (use.peak_resident) use.peak_resident = std::max(*use.peak_resident, sum);
+}
+
+ByteCount resident_stacks(const MemoryUse& use) {
+  if (!use.owners) return {};
+  for (const auto& owned : *use.owners) {
+    if (owned.owner == Owner::kStacks && owned.resident) return *owned.resident;
+  }
+  return {};
+}
+
+void read(const Reading& reading) {
+  MemoryUse use{.metaspace = read_metaspace(reading.vm)};
+  if (reading.vm.target().is_live()) {
+    read_live(reading, use);
+  } else {
+    constexpr const char* kNotInCore = "a core does not say which pages were resident";
+    use.resident = Part<ByteCount>::missing(kNotInCore);
+    use.malloc = Part<MallocUse>::missing(kNotInCore);
+  }
+  if (reading.request.depth == Depth::kDetail) use.tracked = read_tracked_memory(reading.vm, resident_stacks(use));
+  reading.observation.memory = std::move(use);
+}
+
+}  // namespace
+
+extern const Reader memory{Subject::kMemory, read};
+
+}  // namespace hotscope::hotspot::readers

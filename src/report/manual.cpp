@@ -1,0 +1,51 @@
+#include "report/manual.hpp"
+
+#include <algorithm>
+
+#include "embedded/manual.hpp"
+
+namespace hotscope::report {
+namespace {
+
+ManualSection heading_of(const EmbeddedFile& file) {
+  std::string summary(before(trim(after(file.content, "\n")), "\n\n"));
+  std::replace(summary.begin(), summary.end(), '\n', ' ');
+  return {.rule = std::string(before(file.name, ".md")), .summary = std::move(summary)};
+}
+
+}  // namespace
+
+Result<ManualSection> manual_section(std::string_view rule) {
+  std::vector<std::string> similar;
+  for (const auto& file : embedded::manual()) {
+    auto section = heading_of(file);
+    if (section.rule == rule) {
+      section.text = file.content;
+      return section;
+    }
+    if (contains(section.rule, rule)) similar.push_back(section.rule);
+  }
+  return fail(Fault::kUsage, "there is no rule '{}'; {}", rule,
+              similar.empty() ? "`hotscope explain` lists them" : "did you mean " + join(similar, " or ") + "?");
+}
+
+ManualIndex manual_index() {
+  ManualIndex index;
+  for (const auto& file : embedded::manual()) index.rules.push_back(heading_of(file));
+  return index;
+}
+
+void write(Page& page, const ManualSection& section) {
+  for (std::string_view rest = section.text; !rest.empty();) {
+    const auto line = take_until(rest, '\n');
+    page.add(line, line.starts_with('#') ? Style::kBold : Style::kPlain).end_line();
+  }
+}
+
+void write(Page& page, const ManualIndex& index) {
+  std::vector<Row> rows;
+  for (const auto& section : index.rules) rows.push_back({section.rule, section.summary});
+  page.table({{"RULE"}, {"FAULT"}}, rows);
+}
+
+}  // namespace hotscope::report
