@@ -31,7 +31,7 @@ Result<Ranges> heap_ranges(Vm& vm) {
 }
 
 Result<Ranges> metaspace_ranges(Vm& vm) {
-  const auto& layout = *TRY(vm.layout<MetaspaceLayout>());
+  const auto& layout = *TRY(vm.layout<MetaspaceRegionsLayout>());
   Ranges all;
   for (const auto& space : layout.spaces) {
     for (const auto& range : TRY(layout.ranges(vm, space.first_node))) all.push_back(range);

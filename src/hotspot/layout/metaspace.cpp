@@ -33,7 +33,7 @@ Result<Roots> roots_from_16(Vm& vm, bool for_classes) {
 
 }  // namespace
 
-Result<std::vector<AddressRange>> MetaspaceLayout::ranges(Vm& vm, Address first_node) const {
+Result<std::vector<AddressRange>> MetaspaceRegionsLayout::ranges(Vm& vm, Address first_node) const {
   constexpr std::size_t kMostNodes = 100'000;
   auto& memory = vm.memory();
   std::vector<AddressRange> ranges;
@@ -45,11 +45,11 @@ Result<std::vector<AddressRange>> MetaspaceLayout::ranges(Vm& vm, Address first_
   return ranges;
 }
 
-Result<MetaspaceLayout> MetaspaceLayout::resolve(Vm& vm) {
+Result<MetaspaceRegionsLayout> MetaspaceRegionsLayout::resolve(Vm& vm) {
   constexpr std::size_t kListWords = 9;
   const auto word = vm.word();
   const bool old = vm.variable("Metaspace::_space_list").has_value();
-  MetaspaceLayout layout{.node_range = word, .size_unit = old ? word : 1};
+  MetaspaceRegionsLayout layout{.node_range = word, .size_unit = old ? word : 1};
   for (const bool for_classes : {false, true}) {
     const auto roots = TRY(old ? roots_before_16(vm, for_classes) : roots_from_16(vm, for_classes));
     if (!roots.list) continue;

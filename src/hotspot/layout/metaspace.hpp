@@ -7,7 +7,7 @@
 
 namespace hotscope::hotspot {
 
-struct MetaspaceLayout {
+struct MetaspaceRegionsLayout {
   /// The space for Klass objects, if class pointers are compressed, or that for everything else.
   struct Space {
     bool is_for_classes = false;
@@ -19,7 +19,7 @@ struct MetaspaceLayout {
   std::uint64_t node_range = 0;  // Where a node has its start, and then its size.
   std::uint64_t size_unit = 1;
 
-  static Result<MetaspaceLayout> resolve(Vm& vm);
+  static Result<MetaspaceRegionsLayout> resolve(Vm& vm);
   /// The address space that a Space has reserved.
   Result<std::vector<AddressRange>> ranges(Vm& vm, Address first_node) const;
 };

@@ -15,7 +15,7 @@ Result<MetaspaceUse> read_metaspace(Vm& vm) {
     return ByteCount{static_cast<std::int64_t>(TRY(vm.memory().number(words, vm.word())) * vm.word())};
   };
   MetaspaceUse use{.committed = ByteCount{}};
-  for (const auto& space : TRY(vm.layout<MetaspaceLayout>())->spaces) {
+  for (const auto& space : TRY(vm.layout<MetaspaceRegionsLayout>())->spaces) {
     const auto used = TRY(bytes(space.used_words));
     use.used += used;
     *use.committed += TRY(bytes(space.committed_words));
