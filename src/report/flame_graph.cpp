@@ -36,7 +36,7 @@ FlameData flame_data(const ProfileView& view, bool by_thread) {
     if (by_thread && !stack.thread.empty()) add(stack.thread, "thread");
     if (!stack.stack_ends.empty()) add(stack.stack_ends, "unfinished");
     for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame)
-      add(frame->name, name_of(frame->kind));
+      add(view.frames[*frame].name, name_of(view.frames[*frame].kind));
   }
   return data;
 }

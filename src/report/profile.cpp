@@ -22,22 +22,23 @@ std::vector<std::pair<std::string_view, Count>> largest_first(const Tally& tally
   return sorted;
 }
 
-std::vector<FunctionCost> function_costs(const std::vector<SampledStack>& stacks) {
+std::vector<FunctionCost> function_costs(const ProfileView& view) {
   struct Cost {
     Count self;
     Count total;
     Tally callers;
-    const SampledStack* counted_in = nullptr;  // A recursive function counts once a stack.
+    const IndexedStack* counted_in = nullptr;  // A recursive function counts once a stack.
   };
   std::unordered_map<std::string_view, Cost> costs;
-  for (const auto& stack : stacks) {
+  for (const auto& stack : view.stacks) {
     if (stack.frames.empty()) continue;
-    auto& top = costs[stack.frames.front().name];
+    auto& top = costs[view.frames[stack.frames.front()].name];
     top.self += stack.samples;
-    const auto caller = std::find_if(stack.frames.begin() + 1, stack.frames.end(), std::mem_fn(&Frame::is_java));
-    if (caller != stack.frames.end()) top.callers[caller->name] += stack.samples;
-    for (const auto& frame : stack.frames) {
-      auto& cost = costs[frame.name];
+    const auto caller = std::find_if(stack.frames.begin() + 1, stack.frames.end(),
+                                     [&](auto index) { return view.frames[index].is_java(); });
+    if (caller != stack.frames.end()) top.callers[view.frames[*caller].name] += stack.samples;
+    for (const auto index : stack.frames) {
+      auto& cost = costs[view.frames[index].name];
       if (std::exchange(cost.counted_in, &stack) != &stack) cost.total += stack.samples;
     }
   }
@@ -57,9 +58,9 @@ std::span<const T> first(const std::vector<T>& items, std::size_t most) {
   return std::span(items).first(std::min(items.size(), most));
 }
 
-void write_hottest_stack(Page& page, const SampledStack& stack, Count samples) {
-  page.heading(fmt::format("Hottest stack, {} of the samples", Share{stack.samples / samples}));
-  for (const auto& frame : first(stack.frames, kMostFramesShown)) page.line("  {}", frame.name);
+void write_hottest_stack(Page& page, const ProfileView& view, const IndexedStack& stack) {
+  page.heading(fmt::format("Hottest stack, {} of the samples", Share{stack.samples / view.samples}));
+  for (const auto index : first(stack.frames, kMostFramesShown)) page.line("  {}", view.frames[index].name);
   if (stack.frames.size() > kMostFramesShown) page.line("  ... {} more", stack.frames.size() - kMostFramesShown);
   page.end_line();
 }
@@ -82,18 +83,16 @@ std::string collapsed_name(std::string_view name) {
 
 }  // namespace
 
-ProfileView summarise(Jvm jvm, Profile profile) {
+ProfileView summarise(Jvm jvm, SampleTable table) {
   ProfileView view{
-      .jvm = std::move(jvm), .span = profile.span, .interval = profile.interval, .stacks = std::move(profile.stacks)};
-  std::stable_sort(view.stacks.begin(), view.stacks.end(), [](auto& a, auto& b) { return a.samples > b.samples; });
+      .jvm = std::move(jvm), .samples = table.samples(), .frames = table.frames(), .stacks = table.take_stacks()};
   Tally threads;
   for (const auto& stack : view.stacks) {
-    view.samples += stack.samples;
     if (!stack.stack_ends.empty()) view.unfinished += stack.samples;
     if (!stack.thread.empty()) threads[stack.thread] += stack.samples;
   }
   for (const auto& [name, samples] : largest_first(threads)) view.threads.push_back({std::string(name), samples});
-  view.functions = function_costs(view.stacks);
+  view.functions = function_costs(view);
   return view;
 }
 
@@ -116,23 +115,26 @@ void write(Page& page, const ProfileView& view) {
     page.end_line();
   }
   const auto hottest = std::find_if(view.stacks.begin(), view.stacks.end(), [](auto& s) { return !s.frames.empty(); });
-  if (hottest != view.stacks.end()) write_hottest_stack(page, *hottest, view.samples);
+  if (hottest != view.stacks.end()) write_hottest_stack(page, view, *hottest);
 
   page.add(fmt::format("{}: {}", describe(view.jvm), counted(view.samples.value, "sample")));
   if (view.span) page.add(fmt::format(" in {}", *view.span));
   if (view.interval) page.add(fmt::format(", one for each {} of CPU time", *view.interval));
-  page.add(view.stacks.empty() ? ". It was idle." : ".").end_line();
+  if (view.cpu) page.add(fmt::format("; the JVM used {} in all", *view.cpu));
+  page.add(".").end_line();
   if (view.unfinished.value > 0) write_unfinished(page, view);
 }
 
 std::string to_collapsed(const ProfileView& view, bool by_thread) {
+  std::vector<std::string> frame_names;
+  for (const auto& frame : view.frames) frame_names.push_back(collapsed_name(frame.name));
   std::map<std::string, Count> lines;
   for (const auto& stack : view.stacks) {
     std::vector<std::string> names;
     if (by_thread && !stack.thread.empty()) names.push_back("[" + collapsed_name(stack.thread) + "]");
     if (!stack.stack_ends.empty()) names.push_back("[" + collapsed_name(stack.stack_ends) + "]");
     for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-      names.push_back(collapsed_name(frame->name));
+      names.push_back(frame_names[*frame]);
     }
     lines[join(names, ";")] += stack.samples;
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/jvm.hpp"
-#include "model/profile.hpp"
+#include "model/sample_table.hpp"
 #include "report/page.hpp"
 
 namespace hotscope::report {
@@ -28,15 +28,17 @@ struct ProfileView {
   Jvm jvm;
   std::optional<Millis> span;
   std::optional<Millis> interval;
+  std::optional<Millis> cpu;  // What the whole JVM used meanwhile.
   Count samples;
   Count unfinished;                     // Samples whose stack does not reach the thread's root.
   std::vector<ThreadCost> threads;      // Most samples first.
   std::vector<FunctionCost> functions;  // Most `self` first.
-  std::vector<SampledStack> stacks;     // Most samples first.
-  HOTSCOPE_FIELDS(jvm, span, interval, samples, unfinished, threads, functions, stacks)
+  std::vector<Frame> frames;
+  std::vector<IndexedStack> stacks;  // Most samples first.
+  HOTSCOPE_FIELDS(jvm, span, interval, cpu, samples, unfinished, threads, functions, frames, stacks)
 };
 
-ProfileView summarise(Jvm jvm, Profile profile);
+ProfileView summarise(Jvm jvm, SampleTable table);
 
 void write(Page& page, const ProfileView& view);
 

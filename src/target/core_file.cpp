@@ -1,4 +1,5 @@
 #include "target/core_file.hpp"
+#include "target/hold.hpp"
 
 #include <elf.h>
 
@@ -190,10 +191,12 @@ Result<ScheduledTime> CoreFile::scheduled_time(Tid /*tid*/) const {
 
 Result<SystemCall> CoreFile::system_call(Tid tid) const { return TRY(thread(tid))->call; }
 
-Result<Capture> CoreFile::capture(Tid tid, Address stack_base) {
+Result<Capture> CoreFile::capture_with(Tid tid, Address stack_base, std::span<Transfer> also) {
   Capture capture{.registers = TRY(thread(tid))->registers};
-  capture.stack_start = capture.registers.sp() - kRedZone;
-  capture.stack.resize(std::min(AddressRange{capture.stack_start, stack_base}.size(), kLargestStackCopy));
+  const auto range = stack_to_copy(*this, capture.registers.sp(), stack_base);
+  capture.stack_start = range.begin;
+  capture.stack.resize(range.size());
+  read(also);
   Transfer transfer{.from = capture.stack_start, .into = capture.stack};
   read({&transfer, 1});
   capture.stack.resize(transfer.done);

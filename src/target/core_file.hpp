@@ -33,9 +33,9 @@ class CoreFile final : public Target {
   [[nodiscard]] Result<ThreadFacts> thread_facts(Tid tid) const override;
   [[nodiscard]] Result<ScheduledTime> scheduled_time(Tid tid) const override;
   [[nodiscard]] Result<SystemCall> system_call(Tid tid) const override;
-  Result<Capture> capture(Tid tid, Address stack_base) override;
 
  private:
+  Result<Capture> capture_with(Tid tid, Address stack_base, std::span<Transfer> also) override;
   [[nodiscard]] const Segment* segment_at(Address address) const;
   /// From `address` to the end of what the core, or else the mapped file, holds in one piece.
   [[nodiscard]] ByteView dumped(Address address) const;

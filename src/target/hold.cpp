@@ -2,13 +2,15 @@
 
 #include <elf.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <thread>
+#include <memory>
 
 #include "base/clock.hpp"
 
@@ -17,65 +19,92 @@ namespace {
 
 // A thread in disk wait does not stop until the disk answers.
 constexpr Millis kPatience = 250_ms;
+// Mappings merge, so the end of a stack's may lie far past the stack. Native threads' frames fit in this.
+constexpr std::uint64_t kLargestBlindCopy = 128 << 10;
 
-/// Everything that the tracer fills in. It exists beforehand: nothing is allocated while a thread is held.
-struct Copy {
+/// Everything that the tracer needs. It exists beforehand: nothing is allocated while a thread is held.
+struct Hold {
+  const Target& target;
+  Tid tid;
+  Address stack_base;
+  std::span<Transfer> also;
+  Transfer stack;
   std::array<std::uint64_t, 40> register_set{};
-  Address stack_start;
-  std::span<std::byte> stack;
   int error = 0;
 };
 
 /// The stop is left unreaped. After a plain wait, a tracer that is killed would swallow the thread's signal.
-bool await_stop(Tid tid, siginfo_t& stop) {
+int await_stop(Tid tid, siginfo_t& stop) {
   sigset_t child;
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
   const timespec step{.tv_sec = 0, .tv_nsec = 1'000'000};
   for (const auto deadline = monotonic_now() + kPatience; monotonic_now() < deadline;) {
     stop = {};
-    if (waitid(P_PID, raw(tid), &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return false;
-    if (stop.si_pid != 0) return stop.si_code == CLD_TRAPPED || stop.si_code == CLD_STOPPED;
+    if (waitid(P_PID, raw(tid), &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0) return ESRCH;
+    if (stop.si_pid != 0) return stop.si_code == CLD_TRAPPED || stop.si_code == CLD_STOPPED ? 0 : ESRCH;
     sigtimedwait(&child, nullptr, &step);
   }
-  return false;
+  return ETIMEDOUT;
 }
 
-int copy_stopped(const Architecture& architecture, Tid tid, Address stack_base, Copy& copy) {
-  iovec registers{copy.register_set.data(), sizeof copy.register_set};
-  if (ptrace(PTRACE_GETREGSET, raw(tid), NT_PRSTATUS, &registers) != 0) return errno;
+void copy(Tid tid, Transfer& transfer) {
+  const iovec local{transfer.into.data(), transfer.into.size()};
+  const iovec remote{reinterpret_cast<void*>(transfer.from.value), local.iov_len};  // NOLINT(performance-no-int-to-ptr)
+  transfer.done = std::max<ssize_t>(process_vm_readv(raw(tid), &local, 1, &remote, 1, 0), 0);
+}
+
+int copy_stopped(Hold& hold) {
+  iovec registers{hold.register_set.data(), sizeof hold.register_set};
+  if (ptrace(PTRACE_GETREGSET, raw(hold.tid), NT_PRSTATUS, &registers) != 0) return errno;
+  const auto& architecture = hold.target.architecture();
   const auto slot = architecture.registers[architecture.sp].slot;
-  const auto set = std::as_bytes(std::span(copy.register_set));
-  copy.stack_start = Address{*load_unsigned(set, slot * architecture.word, architecture.word)} - Target::kRedZone;
-  const auto size = std::min(AddressRange{copy.stack_start, stack_base}.size(), copy.stack.size());
-  const iovec local{copy.stack.data(), size};
-  const iovec remote{reinterpret_cast<void*>(copy.stack_start.value), size};  // NOLINT(performance-no-int-to-ptr)
-  copy.stack = copy.stack.first(std::max<ssize_t>(process_vm_readv(raw(tid), &local, 1, &remote, 1, 0), 0));
+  const Address sp{
+      *load_unsigned(std::as_bytes(std::span(hold.register_set)), slot * architecture.word, architecture.word)};
+  const auto range = stack_to_copy(hold.target, sp, hold.stack_base);
+  hold.stack = {.from = range.begin, .into = hold.stack.into.first(range.size())};
+  copy(hold.tid, hold.stack);
+  for (auto& transfer : hold.also) copy(hold.tid, transfer);
   return 0;
 }
 
-void trace(const Architecture& architecture, Tid tid, Address stack_base, Copy& copy) {
-  if (ptrace(PTRACE_SEIZE, raw(tid), nullptr, nullptr) != 0 ||
-      ptrace(PTRACE_INTERRUPT, raw(tid), nullptr, nullptr) != 0) {
-    copy.error = errno;
-    return;
-  }
+int trace(Hold& hold) {
+  // The thread stays stopped for as long as the tracer waits for a CPU. Where that is allowed, it waits for nobody.
+  const sched_param lowest_real_time{.sched_priority = 1};
+  pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_real_time);
+
+  const auto tid = raw(hold.tid);
+  if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) != 0 || ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) != 0)
+    return errno;
   siginfo_t stop{};
-  if (!await_stop(tid, stop)) {
-    copy.error = ETIMEDOUT;
-    return;
-  }
-  copy.error = copy_stopped(architecture, tid, stack_base, copy);
+  if (const int error = await_stop(hold.tid, stop)) return error;
+  const int error = copy_stopped(hold);
   // Without an event in the high byte, the thread stopped to take a signal, which it must still get.
   const std::intptr_t signal = (stop.si_status >> 8) == 0 ? stop.si_status : 0;
-  ptrace(PTRACE_DETACH, raw(tid), nullptr, signal);
+  ptrace(PTRACE_DETACH, tid, nullptr, signal);
+  return error;
+}
+
+void* run_tracer(void* argument) {
+  auto& hold = *static_cast<Hold*>(argument);
+  hold.error = trace(hold);
+  return nullptr;
 }
 
 }  // namespace
 
-Result<Capture> hold_and_copy(const Architecture& architecture, Tid tid, Address stack_base) {
+AddressRange stack_to_copy(const Target& target, Address sp, Address stack_base) {
+  const auto begin = sp - Target::kRedZone;
+  if (!stack_base) {
+    const Mapping* mapping = mapping_at(target.mappings(), sp);
+    stack_base = mapping == nullptr ? sp : std::min(mapping->range.end, sp + kLargestBlindCopy);
+  }
+  return {begin, begin + std::min(AddressRange{begin, stack_base}.size(), Target::kLargestStackCopy)};
+}
+
+Result<Capture> hold_and_copy(const Target& target, Tid tid, Address stack_base, std::span<Transfer> also) {
   static const auto kBuffer = std::make_unique_for_overwrite<std::byte[]>(Target::kLargestStackCopy);
-  Copy copy{.stack = {kBuffer.get(), Target::kLargestStackCopy}};
+  Hold hold{target, tid, stack_base, also, {.into = {kBuffer.get(), Target::kLargestStackCopy}}};
 
   // Ctrl-Z and Ctrl-C wait until the thread is free again.
   sigset_t all;
@@ -83,16 +112,20 @@ Result<Capture> hold_and_copy(const Architecture& architecture, Tid tid, Address
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   // Only a stopped thread can be detached, but a tracer's end frees any. So each hold has a tracer of its own.
-  std::thread([&] { trace(architecture, tid, stack_base, copy); }).join();
+  pthread_t tracer{};
+  const bool started = pthread_create(&tracer, nullptr, run_tracer, &hold) == 0;
+  if (started) pthread_join(tracer, nullptr);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
-  if (copy.error == EPERM)
+  if (!started) return fail(Fault::kLimit, "the thread cannot be held: hotscope may start no more threads");
+  if (hold.error == EPERM)
     return fail(Fault::kDenied, "the thread cannot be held: no permission, or a debugger has it");
-  if (copy.error == ETIMEDOUT) return fail(Fault::kUnavailable, "the thread did not stop within {}", kPatience);
-  if (copy.error != 0) return fail(Fault::kGone, "the thread has ended");
-  return Capture{.registers = TRY(decode_registers(architecture, std::as_bytes(std::span(copy.register_set)))),
-                 .stack_start = copy.stack_start,
-                 .stack = {copy.stack.begin(), copy.stack.end()}};
+  if (hold.error == ETIMEDOUT) return fail(Fault::kUnavailable, "the thread did not stop within {}", kPatience);
+  if (hold.error != 0) return fail(Fault::kGone, "the thread has ended");
+  const auto stack = hold.stack.into.first(hold.stack.done);
+  return Capture{.registers = TRY(decode_registers(target.architecture(), std::as_bytes(std::span(hold.register_set)))),
+                 .stack_start = hold.stack.from,
+                 .stack = {stack.begin(), stack.end()}};
 }
 
 }  // namespace hotscope::target

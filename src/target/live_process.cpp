@@ -190,12 +190,12 @@ Result<SystemCall> LiveProcess::system_call(Tid tid) const {
   return call;
 }
 
-Result<Capture> LiveProcess::capture(Tid tid, Address stack_base) {
+Result<Capture> LiveProcess::capture_with(Tid tid, Address stack_base, std::span<Transfer> also) {
   // The id came from the target's memory: it must not make us hold a thread of some other process.
   if (access(fmt::format("/proc/{}/task/{}", pid_, tid).c_str(), F_OK) != 0) {
     return fail(Fault::kGone, "the thread has ended");
   }
-  return hold_and_copy(*architecture_, tid, stack_base);
+  return hold_and_copy(*this, tid, stack_base, also);
 }
 
 }  // namespace hotscope::target

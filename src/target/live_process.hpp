@@ -35,9 +35,9 @@ class LiveProcess final : public Target {
   [[nodiscard]] Result<ThreadFacts> thread_facts(Tid tid) const override;
   [[nodiscard]] Result<ScheduledTime> scheduled_time(Tid tid) const override;
   [[nodiscard]] Result<SystemCall> system_call(Tid tid) const override;
-  Result<Capture> capture(Tid tid, Address stack_base) override;
 
  private:
+  Result<Capture> capture_with(Tid tid, Address stack_base, std::span<Transfer> also) override;
   [[nodiscard]] Result<std::string> read_task(Tid tid, std::string_view name) const;
   Status identify_architecture();
   void learn_inner_tids();

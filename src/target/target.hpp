@@ -100,7 +100,13 @@ class Target {
   /// The call that a thread sleeps in.
   [[nodiscard]] virtual Result<SystemCall> system_call(Tid tid) const = 0;
   /// Copies the stack up to `stack_base`. A live thread is held meanwhile: ask Request::may_hold_thread first.
-  virtual Result<Capture> capture(Tid tid, Address stack_base) = 0;
+  /// `also` is read at the same instant. A null `stack_base` stands for the end of the stack's mapping.
+  Result<Capture> capture(Tid tid, Address stack_base, std::span<Transfer> also = {}) {
+    return capture_with(tid, stack_base, also);
+  }
+
+ private:
+  virtual Result<Capture> capture_with(Tid tid, Address stack_base, std::span<Transfer> also) = 0;
 };
 
 }  // namespace hotscope::target

@@ -1,33 +1,12 @@
 #include "report/threads.hpp"
 
-#include <algorithm>
+#include <functional>
 
 #include "cli/source.hpp"
+#include "cli/thread_filter.hpp"
 
 namespace hotscope::cli::commands {
 namespace {
-
-/// A thread must match one of the names or tids, if any are given.
-struct Filter {
-  std::vector<std::string> names;
-  std::vector<Tid> tids;
-
-  bool operator()(const Thread& thread) const {
-    if (names.empty() && tids.empty()) return true;
-    const auto is_named = [&](const std::string& part) {
-      return contains(thread.name, part) || contains(thread.mounted_name, part);
-    };
-    const auto has_id = [&](Tid tid) { return thread.tid == tid || thread.inner_tid == tid; };
-    return std::any_of(names.begin(), names.end(), is_named) || std::any_of(tids.begin(), tids.end(), has_id);
-  }
-};
-
-Result<Tid> parse_tid(std::string_view text) {
-  const auto number =
-      text.starts_with("0x") ? parse_number<std::int32_t>(text.substr(2), 16) : parse_number<std::int32_t>(text);
-  if (!number) return fail(Fault::kUsage, "--tid takes a number such as 4242 or 0x1092, not '{}'", text);
-  return Tid{*number};
-}
 
 /// Moves the latest threads out of `seen`: they can be too many to copy.
 Result<report::ThreadsView> take_threads(Case& seen) {
@@ -58,20 +37,18 @@ Result<Exit> run(CommandLine& line) {
   TargetOptions options;
   options.declare(line);
   Request request{.subjects = {Subject::kThreads}, .depth = Depth::kDetail};
-  Filter filter;
-  std::vector<std::string> tids;
+  ThreadFilter filter;
   bool group = false;
   line.flag("--native", request.native_frames, "Mix in native frames; this holds sleeping threads too, one at a time");
   line.flag("--group", group, "Show equal stacks once, the most frequent first");
-  line.option("--name", "TEXT", filter.names, "Only threads whose name contains this");
-  line.option("--tid", "TID", tids, "Only this thread, in decimal or as 0x...");
+  filter.declare(line);
   auto output = TRY(line.parse());
-  for (const auto& tid : tids) filter.tids.push_back(TRY(parse_tid(tid)));
+  request.wants_stack = TRY(filter.predicate());
 
   auto seen = TRY(read_case(options, request));
   auto view = TRY(take_threads(seen));
   const auto total = std::ssize(view.threads);
-  std::erase_if(view.threads, std::not_fn(filter));
+  std::erase_if(view.threads, std::not_fn(request.wants_stack));
   if (view.threads.empty()) return fail(Fault::kUnavailable, "no thread matches among {}", counted(total, "thread"));
   return group ? show(output, report::group_by_stack(std::move(view))) : show(output, view);
 }

@@ -1,6 +1,7 @@
 #include "hotspot/layout/java_threads.hpp"
 
 #include "hotspot/java_thread.hpp"
+#include "hotspot/layout/packed_numbers.hpp"
 #include "hotspot/thread_list.hpp"
 
 namespace hotscope::hotspot {
@@ -16,6 +17,29 @@ Result<JavaThreadLayout> JavaThreadLayout::resolve(Vm& vm) {
       .waiting_monitor = TRY(structs.pointer("JavaThread::_current_waiting_monitor")),
   };
   if (const auto running = structs.offset("JavaThread::_vthread")) layout.running_object = *running;
+  return layout;
+}
+
+Result<MonitorLayout> MonitorLayout::resolve(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  MonitorLayout layout{.object = TRY(structs.offset("ObjectMonitor::_object")),
+                       .object_is_handle = TRY(feature_release(vm)) >= 16,
+                       .owner = TRY(structs.offset("ObjectMonitor::_owner"))};
+  if (const auto id = structs.integer("JavaThread::_monitor_owner_id")) layout.owner_id = *id;
+  if (const auto lock = structs.pointer("ObjectMonitor::_stack_locker")) layout.stack_lock = *lock;
+  if (const auto stack = structs.offset("JavaThread::_lock_stack")) {
+    layout.lock_stack = {IntegerField{*stack + TRY(structs.offset("LockStack::_top"))},
+                         *stack + TRY(structs.offset("LockStack::_base[0]"))};
+  }
+  return layout;
+}
+
+Result<OtherThreadLayout> OtherThreadLayout::resolve(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  // The link is not exported. It is all that a NonJavaThread adds to a Thread, and the name comes next.
+  OtherThreadLayout layout{.name = TRY(structs.pointer("NamedThread::_name"))};
+  layout.next = {layout.name.offset - vm.word()};
+  if (const auto list = vm.variable("NonJavaThread::_the_list")) layout.first = {list->value};
   return layout;
 }
 

@@ -1,0 +1,134 @@
+#include "hotspot/stacks/census.hpp"
+
+#include <algorithm>
+
+#include "hotspot/class_init.hpp"
+#include "hotspot/java_thread.hpp"
+#include "hotspot/layout/java_threads.hpp"
+#include "hotspot/layout/thread_list.hpp"
+
+namespace hotscope::hotspot {
+namespace {
+
+constexpr std::size_t kMostOtherThreads = 10'000;
+constexpr std::size_t kStackWordsSearched = 2048;
+
+struct StatusName {
+  std::int64_t bits;  // As JVMTI defines them.
+  std::string_view state;
+  std::string_view detail;
+};
+constexpr std::array<StatusName, 9> kStatusNames{{
+    {0x000, "NEW", ""},
+    {0x002, "TERMINATED", ""},
+    {0x005, "RUNNABLE", ""},
+    {0x0e1, "TIMED_WAITING", "sleeping"},
+    {0x191, "WAITING", "on object monitor"},
+    {0x1a1, "TIMED_WAITING", "on object monitor"},
+    {0x291, "WAITING", "parking"},
+    {0x2a1, "TIMED_WAITING", "parking"},
+    {0x401, "BLOCKED", "on object monitor"},
+}};
+
+Status describe_thread_object(Vm& vm, Address thread, Thread& into) {
+  const auto& layout = *TRY(vm.layout<ThreadObjectLayout>());
+  const auto heap = TRY(Heap::of(vm));
+  const auto object = TRY(thread_object(vm, thread));
+  // The object points back at its thread, unless the collector has moved it since its address was read.
+  const auto owner = Address{static_cast<std::uint64_t>(TRY(heap.number(object, layout.java_thread)))};
+  if (owner && (vm.word() == 4 ? Address{owner.value & 0xffff'ffffU} : owner) != thread) {
+    return fail(Fault::kMalformed, "the thread's object has moved");
+  }
+  into.name = TRY(heap.text(TRY(heap.object(object, layout.name))));
+  into.java_id = TRY(heap.number(object, layout.id));
+  const auto holder = layout.holder ? TRY(heap.object(object, *layout.holder)) : object;
+  into.daemon = TRY(heap.number(holder, layout.daemon)) != 0;
+  into.priority = TRY(heap.number(holder, layout.priority));
+  const auto status = TRY(heap.number(holder, layout.status));
+  for (const auto& name : kStatusNames) {
+    if (name.bits == status) std::tie(into.state, into.state_detail) = std::pair(name.state, name.detail);
+  }
+  if (const auto mounted = TRY(mounted_thread_object(vm, thread))) {
+    into.mounted_id = TRY(heap.number(mounted, layout.id));
+    into.mounted_name = TRY(heap.text(TRY(heap.object(mounted, layout.name))));
+  }
+  return {};
+}
+
+}  // namespace
+
+Thread describe_java_thread(Vm& vm, const VmThread& thread) {
+  Thread described{.tid = thread.tid, .address = thread.address};
+  if (thread.tid != thread.inner_tid) described.inner_tid = thread.inner_tid;
+  if (const auto state = vm_state(vm, thread.address)) described.vm_state = name_of(*state);
+  if (!describe_thread_object(vm, thread.address, described) && vm.target().is_live()) {
+    vm.memory().forget();
+    std::ignore = describe_thread_object(vm, thread.address, described);
+  }
+  if (vm.type_of(thread.address).value_or("") == "CompilerThread") described.role = ThreadRole::kCompiler;
+  if (described.vm_state == "blocked" && (described.state == "RUNNABLE" || described.mounted_id) &&
+      read_anchor(vm, thread.address).value_or(Anchor{}).sp) {
+    if (const auto awaited = awaited_class(vm, thread); awaited && *awaited) described.awaited_class = (*awaited)->name;
+  }
+  return described;
+}
+
+Result<OtherThreads> OtherThreads::read(Vm& vm) {
+  const auto& layout = *TRY(vm.layout<OtherThreadLayout>());
+  if (!layout.first) return fail(Fault::kUnavailable, "this JDK build has no list of its own threads");
+  OtherThreads list;
+  for (auto thread = TRY(vm.get(*layout.first)); thread; thread = TRY(vm.get(thread, layout.next))) {
+    if (list.threads.size() == kMostOtherThreads)
+      return fail(Fault::kMalformed, "the list of the VM's threads is damaged");
+    list.threads.push_back(TRY(read_vm_thread(vm, thread)));
+  }
+  return list;
+}
+
+std::optional<VmThread> find_other_thread(Vm& vm, Tid tid, Address sp) {
+  if (const auto listed = vm.current<OtherThreads>()) {
+    const auto& threads = (*listed)->threads;
+    const auto found = std::find_if(threads.begin(), threads.end(), [&](const VmThread& t) { return t.tid == tid; });
+    return found == threads.end() ? std::nullopt : std::optional(*found);
+  }
+  const auto layout = vm.layout<ThreadListLayout>();
+  const auto* stack = target::mapping_at(vm.target().mappings(), sp);
+  if (!layout || stack == nullptr) return std::nullopt;
+  const auto count = std::min((stack->range.end - sp) / vm.word(), kStackWordsSearched);
+  for (const auto word : vm.memory().pointers(sp.align_down(vm.word()), count).value_or(std::vector<Address>{})) {
+    const auto* home = target::mapping_at(vm.target().mappings(), word);
+    // Only what malloc may have given, so that no page of a file or of the Java heap is touched for nothing.
+    if (home == nullptr || !home->writable || home->executable || home->path.starts_with('/') ||
+        !word.aligned(vm.word()))
+      continue;
+    const auto base = vm.get(word, (*layout)->stack_base);
+    if (!base || *base <= sp || *base > stack->range.end) continue;
+    if (const auto thread = read_vm_thread(vm, word); thread && thread->tid == tid) return *thread;
+  }
+  return std::nullopt;
+}
+
+void describe_other_thread(Vm& vm, const VmThread& thread, Thread& into) {
+  constexpr std::size_t kLongestName = 64;
+  into.address = thread.address;
+  if (thread.tid != thread.inner_tid) into.inner_tid = thread.inner_tid;
+  const auto type = vm.type_of(thread.address).value_or("");
+  if (type == "VMThread" || into.name == "VM Thread") {
+    into.name = "VM Thread";
+    into.role = ThreadRole::kVm;
+  } else if (type == "WatcherThread" || into.name.starts_with("VM Periodic")) {
+    into.name = "VM Periodic Task Thread";
+  } else if (!type.starts_with("Jfr") && !type.starts_with("AsyncLog")) {
+    // All the others are the collector's, and have a name of their own, but for a few on JDK 8.
+    const auto name = vm.get(thread.address, (*vm.layout<OtherThreadLayout>())->name).and_then([&](Address text) {
+      return vm.memory().string(text, kLongestName);
+    });
+    const bool is_named = name && !name->empty() && printable(*name) == *name;
+    if (is_named || !type.empty()) {
+      into.name = is_named ? *name : type;
+      into.role = ThreadRole::kGc;
+    }
+  }
+}
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,44 @@
+// Samples the stacks of the threads that are on a CPU. They are caught wherever they are, not at safepoints.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "hotspot/stacks/stack_reader.hpp"
+#include "model/sample_table.hpp"
+
+namespace hotscope::hotspot {
+
+class Sampler {
+ public:
+  /// A sample stands for `interval` of one thread's CPU time. Only threads that `wants` picks are held.
+  Sampler(Vm& vm, Millis interval, std::function<bool(const Thread&)> wants)
+      : vm_(vm), interval_(interval), wants_(std::move(wants)) {}
+
+  /// One look at the threads; call it about once an interval. It fails with Fault::kGone once the JVM has ended.
+  Status sample(SampleTable& into);
+
+ private:
+  struct Account {
+    std::optional<Millis> cpu;  // At the last look.
+    Millis unsampled;
+    Millis last_ran;  // On the monotonic clock.
+    std::optional<VmThread> object;
+    std::optional<Thread> description;  // Made when it is first sampled after a census.
+  };
+
+  Status take_census();
+  Status look_at(Tid tid, Account& account, SampleTable& into);
+  Thread describe(Tid tid, Account& account, std::string kernel_name);
+
+  Vm& vm_;
+  Millis interval_;
+  std::function<bool(const Thread&)> wants_;
+  std::map<Tid, Account> accounts_;
+  std::optional<StackReader> reader_;
+  Millis census_taken_;
+  Tid last_idle_{};
+};
+
+}  // namespace hotscope::hotspot

@@ -1,0 +1,62 @@
+// Copies threads' stacks, disturbing them as little as can be, and turns them into frames and locks.
+#pragma once
+
+#include <span>
+
+#include "hotspot/stacks/walker.hpp"
+#include "hotspot/thread_list.hpp"
+#include "model/threads.hpp"
+
+namespace hotscope::hotspot {
+
+/// Which native frames and stubs are kept in a stack that has Java frames.
+enum class Natives : std::uint8_t { kNone, kAboveJava, kAll };
+
+struct StackJob {
+  const VmThread* thread = nullptr;
+  Thread* into = nullptr;
+  bool done = false;
+};
+
+/// Valid for one observation of the Vm.
+class StackReader {
+ public:
+  struct Options {
+    Natives natives = Natives::kNone;
+    bool modules = false;
+    bool locks = true;
+  };
+  static Result<StackReader> open(Vm& vm, Options options);
+
+  /// Holds none. A job is left undone if its thread is in Java code, or went there while its stack was copied.
+  void read_resting(std::span<StackJob> jobs);
+  /// Holds the thread for an instant. Of a thread that is no JavaThread, `address` and `stack` may be unknown.
+  Status read_held(const VmThread& thread, bool is_java, Thread& into);
+
+ private:
+  StackReader(Vm& vm, const FrameLayout& layout, std::uint64_t anchor_offset, Options options)
+      : vm_(vm),
+        layout_(layout),
+        anchor_offset_(anchor_offset),
+        options_(options),
+        sites_(vm, layout, options.modules) {}
+
+  struct Copying {
+    StackJob* job;
+    Anchor anchor;
+    AddressRange range;
+  };
+  /// Returns those whose anchor had moved, with the new one.
+  std::vector<Copying> copy_and_walk(std::span<const Copying> batch);
+  static void plan(StackJob& job, Anchor anchor, std::size_t word, std::vector<Copying>& plans);
+  void fill(const Walk& walk, const VmThread& thread, const StackCopy& stack, Thread& into);
+
+  Vm& vm_;
+  const FrameLayout& layout_;
+  std::uint64_t anchor_offset_;
+  Options options_;
+  CodeSites sites_;
+  std::vector<std::byte> buffer_;
+};
+
+}  // namespace hotscope::hotspot

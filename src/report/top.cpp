@@ -1,0 +1,94 @@
+#include "report/top.hpp"
+
+#include <algorithm>
+
+#include "report/diagnosis.hpp"
+
+namespace hotscope::report {
+namespace {
+
+constexpr std::size_t kWidestName = 32;
+
+std::string state_of(const Thread& thread) {
+  if (thread.kernel_state == "D") return "disk wait";
+  if (thread.kernel_state == "T") return "stopped";
+  if (thread.state == "BLOCKED") return "blocked";
+  if (thread.kernel_state == "R") return "running";
+  if (thread.state_detail == "parking") return "parked";
+  if (thread.state_detail == "sleeping") return "sleeping";
+  return thread.vm_state == "in_native" && thread.role == ThreadRole::kJava ? "native" : "waiting";
+}
+
+std::string doing(const Thread& thread) {
+  const auto where = whereabouts(thread);
+  return thread.role == ThreadRole::kCompiler && !thread.activity.empty() ? "compiling " + where : where;
+}
+
+std::string shortened(std::string_view name) {
+  if (name.size() <= kWidestName) return std::string(name);
+  auto size = kWidestName - 3;
+  while (size > 0 && (name[size] & 0xc0) == 0x80) --size;  // Not within a character.
+  return std::string(name.substr(0, size)) + "...";
+}
+
+}  // namespace
+
+void TopView::add(const Series& run, Report report) {
+  const auto& first = run.observations.front();
+  const auto& last = run.observations.back();
+  auto& jvm = jvms.emplace_back(TopJvm{.jvm = run.jvm,
+                                       .unread = last.threads ? last.threads->partial : last.threads.reason(),
+                                       .findings = std::move(report.findings),
+                                       .unchecked = std::move(report.unchecked)});
+  if (const auto span = time_between(first, last); span > 0_ms && first.cpu && last.cpu) {
+    jvm.cpu = Share{(*last.cpu - *first.cpu) / *span};
+  }
+  if (!last.threads) return;
+  jvm.threads = Count{std::ssize(last.threads->threads)};
+  for (const auto& thread : last.threads->threads) {
+    threads.push_back(
+        {run.jvm.pid, thread.tid, thread.name, thread.recent_cpu, thread.cpu, state_of(thread), doing(thread)});
+  }
+}
+
+void TopView::keep_busiest(std::size_t most) {
+  std::stable_sort(threads.begin(), threads.end(), [](const TopThread& a, const TopThread& b) {
+    return std::tie(b.cpu, b.total_cpu) < std::tie(a.cpu, a.total_cpu);
+  });
+  threads.resize(std::min(threads.size(), most));
+}
+
+std::size_t TopView::heading_lines() const {
+  std::size_t lines = 3;
+  for (const auto& jvm : jvms) lines += (jvm.unread.empty() ? 1 : 2) + jvm.findings.size();
+  return lines;
+}
+
+void write(Page& page, const TopView& view) {
+  for (const auto& jvm : view.jvms) {
+    page.line("{}: {} CPU, {}", describe(jvm.jvm), or_dash(jvm.cpu), counted(jvm.threads.value, "thread"));
+    if (!jvm.unread.empty()) page.add(jvm.unread, Style::kYellow).end_line();
+    for (const auto& finding : jvm.findings) write_headline(page, finding);
+  }
+  page.end_line();
+  const bool several = view.jvms.size() > 1;
+  std::vector<Column> columns{{"CPU", true}, {"TIME", true}, {"TID", true}, {"HEX", true},
+                              {"THREAD"},    {"STATE"},      {"DOING"}};
+  if (several) columns.insert(columns.begin(), {"PID", true});
+  std::vector<Row> rows;
+  for (const auto& thread : view.threads) {
+    Row row{or_dash(thread.cpu),
+            or_dash(thread.total_cpu),
+            or_dash(thread.tid),
+            thread.tid ? fmt::format("{:#x}", *thread.tid) : "-",
+            shortened(thread.name),
+            thread.state,
+            thread.doing};
+    if (several) row.insert(row.begin(), or_dash(thread.pid));
+    rows.push_back(std::move(row));
+  }
+  page.table(columns, rows);
+  page.end_line();
+}
+
+}  // namespace hotscope::report
