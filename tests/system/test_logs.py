@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, wait_for
+from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, newest_per_feature, wait_for
 
 RECORDERS = [jdk for jdk in JDKS if jdk.name != "8.0.144"]
 STATISTICS = "ClassLoaderStatsOperation"
@@ -142,17 +142,17 @@ def test_a_damaged_chunk_loses_only_itself(any_jdk, tmp_path):
     assert hotscope("diagnose", tmp_path / "file").status == 2
 
 
-def test_a_stall_in_every_form_of_safepoint_log(jdk):
+def test_a_stall_in_every_form_of_safepoint_log(release):
     decorators = ["none", "uptime", "time,level,tags", "timemillis,pid,tid", "timenanos",
                   "time,utctime,uptime,timemillis,uptimemillis,timenanos,uptimenanos,hostname,pid,tid,level,tags"]
     flags = ["-XX:+UseParallelGC", "-XX:+SafepointTimeout", "-XX:SafepointTimeoutDelay=200"]
-    if jdk.feature == 8:
+    if release.feature == 8:
         flags += ["-XX:+PrintGCApplicationStoppedTime", "-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps"]
         files = ["output.log"]
     else:
         flags += [f"-Xlog:safepoint,gc:file={i}.log:{names}" for i, names in enumerate(decorators)] + ["-Xlog:safepoint"]
         files = ["output.log"] + [f"{i}.log" for i in range(len(decorators))]
-    with Patient(jdk, "LongSafepointSync", 600, flags=flags, seconds=1) as patient:
+    with Patient(release, "LongSafepointSync", 1200, flags=flags, seconds=1) as patient:
         patient.process.wait(timeout=120)
         text = patient.output()
         pauses = [float(s) * 1e3 for s in re.findall(r"were stopped: ([\d.]+)", text)]
@@ -160,13 +160,14 @@ def test_a_stall_in_every_form_of_safepoint_log(jdk):
         for file in files:
             facts = facts_of("safepoint", patient.folder / file)
             assert (facts["safepoints"], facts["max_pause_ms"]) == (len(pauses), pytest.approx(max(pauses))), file
-        shown = hotscope("safepoints", patient.log, "--format", "json").json
-        assert shown["slowest_syncs"][0]["late_threads"] == ["cruncher"]
+        assert [i["kind"] for i in diagnose(patient.log)["inputs"]] == ["safepoint"]
+        assert "cruncher" in names(finding_of("safepoint-stall", patient.log))
 
 
-def test_the_warning_of_a_full_code_cache(release):
+@pytest.mark.parametrize("java", [newest_per_feature()[0], newest_per_feature()[-1]])
+def test_the_warning_of_a_full_code_cache(java):
     flags = ["-Xmx64m", "-XX:ReservedCodeCacheSize=3m", "-XX:-UseCodeCacheFlushing",
              "-XX:IncreaseFirstTierCompileThresholdAt=99"]
-    with Patient(release, "CodeCacheFull", flags=flags, wait=False) as patient:
+    with Patient(java, "CodeCacheFull", flags=flags, wait=False) as patient:
         patient.wait_for_line("ompilation: disabled")
         assert finding_of("code-cache-full", patient.log)

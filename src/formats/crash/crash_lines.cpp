@@ -165,14 +165,17 @@ bool read_crash_heading(std::string_view text, Crash& crash, Jvm& jvm) {
   Scanner in(text);
   if (contains(text, ") at pc=") && contains(text, ", pid=")) {
     // JDK 8 prints its own error ids as signals.
-    if (in.accept("INVALID")) crash.kind = CrashKind::kInternalError;
+    if (crash.kind == CrashKind::kSignal && in.accept("INVALID")) crash.kind = CrashKind::kInternalError;
     if (crash.kind == CrashKind::kSignal) crash.signal = in.word();
     read_process_ids(text, jvm);
   } else if (const bool memory = in.accept("Out of Memory Error ("); memory || in.accept("Internal Error (")) {
     crash.kind = memory ? CrashKind::kNativeMemory : CrashKind::kInternalError;
     crash.location = base_name(before(in.rest(), ")"));
     read_process_ids(text, jvm);
+  } else if (text.starts_with("There is insufficient memory")) {
+    crash.kind = CrashKind::kNativeMemory;
   } else if (in.accept("Native memory allocation (")) {
+    crash.kind = CrashKind::kNativeMemory;
     crash.allocation = parse_allocation(in);
   } else if (text.starts_with("Cannot create ")) {
     crash.message = text;

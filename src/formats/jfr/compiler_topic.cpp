@@ -27,7 +27,7 @@ class CompilerTopic : public Topic {
       return [this, clock](const Record& queue) { take_queue(queue, clock); };
     if (event != "jdk.CompilationFailure") return {};
     return [this](const Record& failure) {
-      if (failures_.size() < kMostSortedEvents) failures_[id_of(failure)] = failure["failureMessage"];
+      if (has_room(failures_)) failures_[id_of(failure)] = failure["failureMessage"];
     };
   }
 

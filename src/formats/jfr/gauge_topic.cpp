@@ -72,7 +72,7 @@ class GaugeTopic : public Topic {
     const auto gauge = gauge_for(event);
     if (gauge == nullptr) return {};
     return [this, clock, gauge](const Record& reading) {
-      if (readings_.size() < kMostSortedEvents) readings_.push_back({clock.start(reading), gauge, reading});
+      if (has_room(readings_)) readings_.push_back({clock.start(reading), gauge, reading});
     };
   }
 
@@ -115,7 +115,7 @@ class GaugeTopic : public Topic {
   };
 
   void take_loader(const Record& event, const Clock& clock) {
-    if (loaders_.size() >= kMostSortedEvents) return;
+    if (!has_room(loaders_)) return;
     const auto count = [&](std::string_view name) { return count_of(event[name]).value_or(Count{}); };
     const auto size = [&](std::string_view name) { return size_of(event[name]).value_or(ByteCount{}); };
     loaders_.push_back({.time = clock.start(event),

@@ -27,7 +27,7 @@ class GcTopic : public Topic {
       return [this](const Record& heap) { gc_.heap_limit = size_of(heap["maxSize"]); };
     if (event == "jdk.ZAllocationStall") {
       return [this, clock](const Record& stall) {
-        if (stalls_.size() < kMostSortedEvents) stalls_.push_back(clock.start(stall));
+        if (has_room(stalls_)) stalls_.push_back(clock.start(stall));
       };
     }
     if (event != "jdk.GCLocker") return {};
@@ -70,7 +70,7 @@ class GcTopic : public Topic {
   };
 
   Entry* entry_of(const Record& event) {
-    return by_id_.size() < kMostSortedEvents ? &by_id_[event["gcId"].integer().value_or(0)] : nullptr;
+    return has_room(by_id_) ? &by_id_[event["gcId"].integer().value_or(0)] : nullptr;
   }
 
   void take_collection(const Record& event, const Clock& clock) {

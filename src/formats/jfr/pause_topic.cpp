@@ -54,7 +54,7 @@ class PauseTopic : public Topic {
   };
 
   Stop* stop_of(const Record& event, const Clock& clock) {
-    if (stops_.size() >= kMostSortedEvents) return nullptr;
+    if (!has_room(stops_)) return nullptr;
     const auto started = clock.start(event);
     const auto id = event["safepointId"].integer().value_or(0);
     const auto index = id == 0 ? stops_.size() : by_id_.try_emplace(id, stops_.size()).first->second;

@@ -79,8 +79,8 @@ class ThreadTopic : public Topic {
   };
   using HitsByStack = std::unordered_map<std::uint64_t, Hits>;
 
-  static void count(HitsByStack& all, const Record& event, Millis time) {
-    if (all.size() >= kMostSortedEvents) return;
+  void count(HitsByStack& all, const Record& event, Millis time) {
+    if (!has_room(all)) return;
     const auto stack = event["stackTrace"];
     auto& hits = all[stack.key()];
     hits = {stack, hits.count + Count{1}, hits.time + time};

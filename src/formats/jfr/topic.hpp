@@ -59,10 +59,22 @@ class Topic {
   virtual void add_enabled(Coverage& /*coverage*/) const {}
   /// Fills in the observation at the recording's end, and adds any of earlier moments.
   virtual void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& earlier) = 0;
-};
 
-/// Of one kind in one chunk, beyond which they are passed over. A chunk of the usual 12 MB has room for fewer.
-constexpr std::size_t kMostSortedEvents = 500'000;
+  [[nodiscard]] bool passed_over_events() const { return passed_over_; }
+
+  /// Of one topic in one chunk. The events that come by the million, traps and samples, are counted and not kept.
+  static constexpr std::size_t kMostKeptEvents = 500'000;
+
+ protected:
+  template <class Container>
+  bool has_room(const Container& kept) {
+    passed_over_ |= kept.size() >= kMostKeptEvents;
+    return kept.size() < kMostKeptEvents;
+  }
+
+ private:
+  bool passed_over_ = false;
+};
 
 std::unique_ptr<Topic> pause_topic();
 std::unique_ptr<Topic> gc_topic();

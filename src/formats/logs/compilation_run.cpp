@@ -22,9 +22,9 @@ bool is_decompile(std::optional<std::int32_t> tier, std::string_view reason) {
 
 void CompilationRun::count(std::int64_t id) {
   if (id <= 0 || id >= kHighestId) return;
-  if (id >= std::ssize(ids_)) ids_.resize(std::min(2 * id, kHighestId));
-  if (!ids_[id]) ++compilations_.value;
-  ids_[id] = true;
+  auto seen = ids_[id / kIdsPerBlock][id % kIdsPerBlock];
+  if (!seen) ++compilations_.value;
+  seen = true;
 }
 
 void CompilationRun::take_printed(std::int64_t id, std::string_view task, const Stamp& stamp) {

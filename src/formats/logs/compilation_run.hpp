@@ -1,6 +1,7 @@
 // What -XX:+PrintCompilation and -XX:+LogCompilation show of one life of a JVM.
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ class CompilationRun {
   Sighting finish();
 
  private:
+  static constexpr std::int64_t kIdsPerBlock = 512;
+
   void count(std::int64_t id);
   void take_vm_element(const LogElement& element);
   void take_trap_frame(const LogElement& frame);
@@ -38,7 +41,7 @@ class CompilationRun {
   Jvm jvm_;
   Flags flags_;
   LogClock clock_;
-  std::vector<bool> ids_;
+  std::unordered_map<std::int64_t, std::bitset<kIdsPerBlock>> ids_;
   Count compilations_;
   DeoptTally deopts_;
 

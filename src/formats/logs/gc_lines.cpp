@@ -83,9 +83,11 @@ void GcLines::read_sizes(std::string_view text, Collection& collection) {
   if (arrow == std::string_view::npos) return;
   Scanner in(text.substr(text.rfind(' ', arrow) + 1));
   const auto used_before = scan_size(in);
-  const auto used_after = in.skip_past("->") ? scan_size(in) : std::nullopt;
-  const auto capacity = in.accept("(") ? scan_size(in) : std::nullopt;
-  if (!used_before || !used_after || !capacity) return;
+  if (!used_before || !in.skip_past("->")) return;
+  const auto used_after = scan_size(in);
+  if (!used_after || !in.accept("(")) return;
+  const auto capacity = scan_size(in);
+  if (!capacity) return;
   collection.used_before = used_before;
   collection.used_after = used_after;
   if (in.accept(")")) {

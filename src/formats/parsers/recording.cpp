@@ -76,7 +76,12 @@ class Run {
   }
 
   void finish(Reading& reading) {
-    for (const auto& topic : topics_) topic->add_enabled(coverage_);
+    for (const auto& topic : topics_) {
+      topic->add_enabled(coverage_);
+      if (!topic->passed_over_events()) continue;
+      reading.problem = fmt::format("a chunk has more than {} events of one kind, and the rest were passed over",
+                                    Count{jfr::Topic::kMostKeptEvents});
+    }
     std::vector<Observation> moments;
     Observation last{.uptime = coverage_.until};
     for (const auto& topic : topics_) topic->finish(coverage_, last, moments);

@@ -50,6 +50,10 @@ Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
   return several_full && frees_little ? Trouble::kForced : Trouble::kNone;
 }
 
+bool leads_into(const GcStretch& earlier, const GcStretch& later) {
+  return earlier.started < later.started && earlier.started + earlier.span + 1_s >= later.started;
+}
+
 void extend(GcStretch& stretch, const GcStretch& earlier) {
   stretch.span = stretch.started + stretch.span - earlier.started;
   stretch.started = earlier.started;
@@ -162,14 +166,20 @@ std::optional<Finding> judge_history(const Series& run, const Seen<Gc>& look) {
     if (trouble == Trouble::kNone) continue;
     auto stretch = *at;
     const bool ongoing = reaches_the_end(*at, look);
-    for (auto earlier = at + 1;
-         earlier != all.rend() && trouble_in(*earlier, gc.heap_limit) == trouble &&
-         earlier->started < stretch.started && earlier->started + earlier->span + 1_s >= stretch.started;
-         ++earlier) {
-      extend(stretch, *earlier);
+    for (auto previous = at + 1;
+         previous != all.rend() && leads_into(*previous, stretch) && trouble_in(*previous, gc.heap_limit) == trouble;
+         ++previous) {
+      extend(stretch, *previous);
     }
-    if (stretch.span >= (ongoing ? kOngoing : GcHistory::kStretchTime))
-      return report(run, gc, stretch, trouble, ongoing);
+    if (stretch.span < (ongoing ? kOngoing : GcHistory::kStretchTime)) continue;
+    auto finding = report(run, gc, stretch, trouble, ongoing);
+    Millis earlier;
+    for (const auto& other : all) {
+      if (other.started < stretch.started && trouble_in(other, gc.heap_limit) == trouble) earlier += other.span;
+    }
+    if (earlier > 0_ms)
+      finding.evidence.notes.push_back(fmt::format("and at least {} of the same before that", earlier));
+    return finding;
   }
   return std::nullopt;
 }
