@@ -2,6 +2,7 @@
 
 #include "hotspot/java_thread.hpp"
 #include "hotspot/layout/packed_numbers.hpp"
+#include "hotspot/methods.hpp"
 #include "hotspot/thread_list.hpp"
 
 namespace hotscope::hotspot {
@@ -45,10 +46,14 @@ Result<OtherThreadLayout> OtherThreadLayout::resolve(Vm& vm) {
 
 Result<ThreadObjectLayout> ThreadObjectLayout::resolve(Vm& vm) {
   const auto heap = TRY(Heap::of(vm));
-  const auto klass =
-      TRY(vm.get(TRY(TRY(vm.structs())
-                         ->pointer("vmClasses::_klasses[static_cast<int>(vmClassID::Thread_klass_knum)]",
-                                   "SystemDictionary::_well_known_klasses[SystemDictionary::Thread_klass_knum]"))));
+  const auto any_thread = TRY(thread_object(vm, TRY(vm.current<JavaThreads>())->threads.front().address));
+  // A subclass may have a field of the same name as one of Thread's.
+  constexpr int kMostSuperclasses = 64;
+  auto klass = TRY(heap.class_of(any_thread));
+  for (int depth = 0; TRY(read_class_name(vm, klass)) != "java.lang.Thread"; ++depth) {
+    if (depth == kMostSuperclasses) return fail(Fault::kMalformed, "there is no thread at {}", any_thread);
+    klass = TRY(vm.get(klass, TRY(vm.layout<HeapLayout>())->super));
+  }
   ThreadObjectLayout layout{.name = TRY(heap.field(klass, "name")),
                             .id = TRY(heap.field(klass, "tid")),
                             .park_blocker = TRY(heap.field(klass, "parkBlocker")),
@@ -56,7 +61,6 @@ Result<ThreadObjectLayout> ThreadObjectLayout::resolve(Vm& vm) {
   auto holder_class = klass;
   if (const auto holder = heap.field(klass, "holder")) {
     layout.holder = *holder;
-    const auto any_thread = TRY(thread_object(vm, TRY(vm.current<JavaThreads>())->threads.front().address));
     holder_class = TRY(heap.class_of(TRY(heap.object(any_thread, *holder))));
   }
   layout.daemon = TRY(heap.field(holder_class, "daemon"));
