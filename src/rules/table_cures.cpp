@@ -97,16 +97,14 @@ void explain_names(const Table& table, Finding& finding) {
       "{} {}",
       strings ? "Each String.intern() and each string constant that is resolved walks one chain of this table."
               : "Loading a class walks one chain of this table for each name and descriptor in it.",
-      table.resizes == true ? "The table grows by itself, so its keys must hash alike, or it has reached its limit."
+      table.resizes == true ? "The table grows by itself, but by one doubling at most for each collection."
                             : "On this JDK the table keeps the size that it started with."));
-  if (table.resizes != true) {
-    const auto size = prime_from(std::clamp(table.entries.value_or(kGuess).value, kGuess.value / 4, kMostBuckets));
-    std::vector<std::string> cure{fmt::format("-XX:{}Size={}", table.name, size)};
-    if (!strings) cure.insert(cure.begin(), "-XX:+UnlockExperimentalVMOptions");
-    finding.remedies.push_back(
-        {.summary = fmt::format("A table that fits. It needs a restart, and takes {}.", ByteCount{size * 8}),
-         .jvm_flags = std::move(cure)});
-  }
+  const auto size = prime_from(std::clamp(table.entries.value_or(kGuess).value, kGuess.value / 4, kMostBuckets));
+  std::vector<std::string> cure{fmt::format("-XX:{}Size={}", table.name, size)};
+  if (!strings) cure.insert(cure.begin(), "-XX:+UnlockExperimentalVMOptions");
+  finding.remedies.push_back(
+      {.summary = fmt::format("A table that fits. It needs a restart, and takes about {}.", ByteCount{size * 8}),
+       .jvm_flags = std::move(cure)});
   finding.remedies.push_back({.summary = strings ? "Intern fewer strings: a map of your own can be sized and emptied."
                                                  : "Generate fewer classes; `hotscope loaders` shows who loads them."});
 }

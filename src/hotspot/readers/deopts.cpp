@@ -8,6 +8,7 @@
 #include "hotspot/method_profiles.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/reader.hpp"
+#include "hotspot/source_lines.hpp"
 #include "model/event_texts.hpp"
 
 namespace hotscope::hotspot::readers {
@@ -52,6 +53,7 @@ Status place(Vm& vm, Address pc, TrapSite& site) {
   site.method = method.id;
   site.bci = scopes.front().bci;
   site.compiled = TRY(read_method(vm, code.method))->id;
+  site.line = source_line(vm, method, *site.bci).value_or(std::nullopt);
   if (site.action != "none") return {};
   site.callees = TRY(vm.current<MethodProfiles>())->decompiled_callees(vm, code.method, TRY(read_metadata(vm, code)));
   return {};

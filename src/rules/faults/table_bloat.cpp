@@ -19,7 +19,7 @@ struct Limits {
 // looked up only while classes load, and large healthy applications have 50 a bucket where the table cannot grow.
 constexpr std::array kLimits{Limits{kResolvedMethodTable, 20}, Limits{kStringTable, 20}, Limits{kSymbolTable, 100}};
 constexpr double kCriticalFactor = 5;
-// Chance does not make one chain this many times the limit.
+// Chance does not make one chain this many times the limit, and the mean.
 constexpr double kCollisionFactor = 25;
 // A table that nothing cleans is reported from here on, if it is seen to grow. Start-up alone stays below 2.
 constexpr double kLeakingChain = 4;
@@ -125,7 +125,7 @@ std::optional<Finding> judge_table(const Series& run, const std::vector<Seen<Tab
   const double chain = *table.mean_chain();
   const auto growth = growth_of(seen, table);
   const bool bloated = chain >= long_chain;
-  const bool collides = table.longest_chain >= Count{std::llround(long_chain * kCollisionFactor)};
+  const bool collides = table.longest_chain >= Count{std::llround(std::max(chain, long_chain) * kCollisionFactor)};
   const bool leaks = table.name == kResolvedMethodTable && chain >= kLeakingChain && growth && why_never_cleaned(run);
   if (!bloated && !collides && !leaks) return std::nullopt;
 
@@ -134,6 +134,7 @@ std::optional<Finding> judge_table(const Series& run, const std::vector<Seen<Tab
             bloated    ? fmt::format("Each lookup in the {} walks {:.0f} entries", table.name, chain)
             : collides ? fmt::format("One chain of the {} holds {} entries", table.name, *table.longest_chain)
                        : fmt::format("The {} grows, and nothing cleans it", table.name));
+  if (table.resizes == true && !collides) finding.severity = Severity::kInfo;
   describe_table(table, finding);
   if (growth) describe_growth(table, *growth, long_chain * kCriticalFactor, finding);
   explain_table(run, table, finding);
