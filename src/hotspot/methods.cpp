@@ -72,4 +72,17 @@ Result<const MethodInfo*> read_method(Vm& vm, Address method) {
   return &found->second;
 }
 
+Result<bool> is_overloaded(Vm& vm, const MethodInfo& method) {
+  const auto& layout = *TRY(vm.layout<MethodLayout>());
+  const auto name = TRY(vm.get(method.const_method, layout.name_index));
+  // An Array: its length, then its elements from the next word on.
+  const auto methods = TRY(vm.get(method.holder, layout.klass_methods));
+  for (const auto other :
+       TRY(vm.memory().pointers(methods + vm.word(), TRY(vm.memory().value<std::uint16_t>(methods))))) {
+    const auto code = TRY(vm.get(other, layout.const_method));
+    if (code != method.const_method && TRY(vm.get(code, layout.name_index)) == name) return true;
+  }
+  return false;
+}
+
 }  // namespace hotscope::hotspot

@@ -29,4 +29,7 @@ struct MethodInfo {
 /// Each Method is read once an observation, and the result lasts that long.
 Result<const MethodInfo*> read_method(Vm& vm, Address method);
 
+/// Whether its class has another method of the same name.
+Result<bool> is_overloaded(Vm& vm, const MethodInfo& method);
+
 }  // namespace hotscope::hotspot

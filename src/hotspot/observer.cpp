@@ -61,7 +61,7 @@ void Observer::rest() {
 Result<Series> Observer::observe_for(Millis window, const Request& request) {
   Series series{.origin = vm_->target().is_live() ? Origin::kLive : Origin::kCore, .jvm = jvm_};
   const auto uptime = vm_->current<Uptime>();
-  if (window > 0_ms && uptime && !(*uptime)->is_lower_bound) {
+  if (window > 0_ms && uptime && !(*uptime)->stands_still) {
     const auto end = monotonic_now() + window;
     series.observations.push_back(TRY(observe(request, false)));
     auto counters = request;

@@ -7,14 +7,20 @@
 #include "hotspot/layout/clock.hpp"
 #include "hotspot/perf_data.hpp"
 #include "hotspot/thread_list.hpp"
+#include "target/core_file.hpp"
 
 namespace hotscope::hotspot {
 namespace {
 
 Result<Millis> sampled_uptime(Vm& vm) { return TRY(vm.current<PerfData>())->time("sun.os.hrt.ticks"); }
 
+struct Sleep {
+  Millis from;
+  Millis until;
+};
+
 /// The periodic task thread sleeps until a deadline that it set from the clock and the time to its next task.
-Result<Millis> watcher_fell_asleep(Vm& vm) {
+Result<Sleep> watcher_sleep(Vm& vm) {
   const auto& layout = *TRY(vm.layout<PeriodicTaskLayout>());
   const auto watcher = TRY(read_vm_thread(vm, TRY(vm.get(layout.watcher))));
   const auto call = TRY(vm.target().system_call(watcher.tid.value_or(watcher.inner_tid)));
@@ -31,7 +37,23 @@ Result<Millis> watcher_fell_asleep(Vm& vm) {
     sleep_ms = std::min(sleep_ms, TRY(vm.get(task, layout.interval)) - TRY(vm.get(task, layout.waited)));
   }
   const auto nanos = static_cast<std::int64_t>(deadline[0].value * 1'000'000'000 + deadline[1].value);
-  return TRY(uptime_of_monotonic(vm, nanos)) - Millis{static_cast<double>(std::max<std::int64_t>(sleep_ms, 0))};
+  const auto until = TRY(uptime_of_monotonic(vm, nanos));
+  return Sleep{.from = until - Millis{static_cast<double>(std::max<std::int64_t>(sleep_ms, 0))}, .until = until};
+}
+
+Result<Millis> watcher_fell_asleep(Vm& vm) { return TRY(watcher_sleep(vm)).from; }
+
+/// When the core's file was made, for a JVM that records the time only every few seconds. It counts only if it falls
+/// within the sleep that the core shows, as that of a copy does not.
+Result<Millis> dump_time(Vm& vm) {
+  const auto* core = dynamic_cast<const target::CoreFile*>(&vm.target());
+  if (core == nullptr || !core->created_at() || sampled_uptime(vm))
+    return fail(Fault::kUnavailable, "it is not needed");
+  const auto sleep = TRY(watcher_sleep(vm));
+  const auto began = TRY(TRY(vm.current<PerfData>())->number("sun.rt.createVmBeginTime"));
+  const auto created = *core->created_at() - Millis{static_cast<double>(began)};
+  if (created < sleep.from || created > sleep.until) return fail(Fault::kUnavailable, "the core is a copy");
+  return created;
 }
 
 Result<Millis> last_safepoint(Vm& vm) {
@@ -41,8 +63,8 @@ Result<Millis> last_safepoint(Vm& vm) {
 /// No thread can have had more CPU time than the JVM has been up.
 Result<Millis> longest_thread_cpu(Vm& vm) {
   Millis longest;
-  for (const Tid tid : vm.target().is_live() ? std::vector<Tid>{} : TRY(vm.target().tids())) {
-    longest = std::max(longest, TRY(vm.target().thread_facts(tid)).cpu.value_or(0_ms));
+  for (const Tid tid : TRY(vm.target().tids())) {
+    longest = std::max(longest, vm.target().thread_facts(tid).value_or(target::ThreadFacts{}).cpu.value_or(0_ms));
   }
   return longest;
 }
@@ -66,8 +88,10 @@ Result<Millis> latest_recorded_uptime(Vm& vm) {
 Result<Uptime> Uptime::read(Vm& vm) {
   const auto* process = vm.process();
   const auto stat = process == nullptr ? target::Stat{.state = 'T'} : TRY(process->stat());
-  if (stat.state == 'T' || stat.state == 't')
-    return Uptime{.now = TRY(latest_recorded_uptime(vm)), .is_lower_bound = true};
+  if (stat.state == 'T' || stat.state == 't') {
+    if (const auto dumped = dump_time(vm)) return Uptime{.now = *dumped, .stands_still = true};
+    return Uptime{.now = TRY(latest_recorded_uptime(vm)), .is_lower_bound = true, .stands_still = true};
+  }
   if (const auto clock = vm.layout<ClockLayout>()) return Uptime{.now = process->monotonic_clock() - (*clock)->origin};
   // The launcher takes some milliseconds before the VM's clock starts, which nothing that can be read then depends on.
   return Uptime{.now = target::boot_clock_now() - stat.started};

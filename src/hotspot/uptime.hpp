@@ -8,8 +8,8 @@ namespace hotscope::hotspot {
 /// The present, for the VM. Get it with vm.current<Uptime>().
 struct Uptime {
   Millis now;
-  /// Time stands still in a core and in a stopped process: `now` is then the latest that was recorded.
   bool is_lower_bound = false;
+  bool stands_still = false;  // In a core and in a stopped process. `now` is then the latest time that was recorded.
 
   static Result<Uptime> read(Vm& vm);
 };

@@ -80,6 +80,14 @@ std::string_view CompilerThread::compiler() const {
   return "the compiler";
 }
 
+std::vector<std::size_t> subtree_sizes(const InlineTree& tree) {
+  std::vector<std::size_t> sizes(tree.size(), 1);
+  for (auto i = tree.size(); i-- > 0;) {
+    while (i + sizes[i] < tree.size() && tree[i + sizes[i]].depth > tree[i].depth) sizes[i] += sizes[i + sizes[i]];
+  }
+  return sizes;
+}
+
 std::optional<std::string_view> compiler_phase(const std::vector<Frame>& frames) {
   const auto phase = outermost(frames, kPhases);
   return phase ? phase : outermost(frames, kStages);

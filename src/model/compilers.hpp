@@ -17,7 +17,8 @@ struct InlinedMethod {
   MethodId method;
   std::int32_t depth = 0;
   std::optional<std::int32_t> caller_bci;
-  HOTSCOPE_FIELDS(method, depth, caller_bci)
+  bool may_be_overloaded = true;
+  HOTSCOPE_FIELDS(method, depth, caller_bci, may_be_overloaded)
 };
 using InlineTree = std::vector<InlinedMethod>;
 
@@ -42,10 +43,11 @@ struct CompileTask {
   std::vector<CompileMark> marks;
   Part<Millis> age;
   bool age_is_lower_bound = false;
+  std::optional<bool> ended;  // Set if it ended while it was read.
   Part<ByteCount> arena;
   Part<Count> nodes;
   Part<InlineTree> inline_tree;
-  HOTSCOPE_FIELDS(id, tier, osr_bci, method, bytecode, marks, age, age_is_lower_bound, arena, nodes, inline_tree)
+  HOTSCOPE_FIELDS(id, tier, osr_bci, method, bytecode, marks, age, age_is_lower_bound, ended, arena, nodes, inline_tree)
 };
 
 struct CompilerThread {
@@ -66,6 +68,9 @@ struct CompilerThread {
 
 /// The step of a compile that a native stack is in, in plain words.
 std::optional<std::string_view> compiler_phase(const std::vector<Frame>& frames);
+
+/// For each method of the tree, how many its subtree holds, itself included.
+std::vector<std::size_t> subtree_sizes(const InlineTree& tree);
 
 struct CompileQueue {
   std::string compiler;

@@ -42,12 +42,14 @@ std::optional<std::string> directive_pattern(const MethodId& method) {
   return fmt::format("{}.{}{}", *holder, method.member(), method.signature);
 }
 
-std::vector<std::string> directive_commands(const Jvm& jvm, std::string_view match, std::string_view setting) {
+std::vector<std::string> directive_commands(const Jvm& jvm, const std::vector<Directive>& directives) {
   if (!jvm.pid || jvm.jdk() < JdkVersion{9, 0}) return {};
-  const auto directive = fmt::format(R"([{{match: "{}", {}}}])", match, setting);
-  return {
-      fmt::format("echo {} > /tmp/hotscope-directive.json", shell_quote(directive)),
-      fmt::format("jcmd {} Compiler.directives_add /tmp/hotscope-directive.json", jvm.inner_pid.value_or(*jvm.pid))};
+  std::vector<std::string> objects;
+  for (const auto& [match, setting] : directives)
+    objects.push_back(fmt::format(R"({{match: "{}", {}}})", match, setting));
+  const auto pid = jvm.inner_pid.value_or(*jvm.pid);
+  return {fmt::format("echo {} > /tmp/directives-{}.json", shell_quote("[" + join(objects, ", ") + "]"), pid),
+          fmt::format("jcmd {0} Compiler.directives_add /tmp/directives-{0}.json", pid)};
 }
 
 }  // namespace hotscope::rules

@@ -12,9 +12,14 @@ namespace hotscope::rules {
 /// to 25. There is none for a name that the flag's syntax cannot express.
 std::optional<std::string> compile_command(std::string_view verb, const MethodId& method);
 
-/// Shell commands that add a compiler directive to the running JVM, with `setting` as its body:
-/// `c2: {Exclude: true}`. There are none before JDK 9, or without a pid.
-std::vector<std::string> directive_commands(const Jvm& jvm, std::string_view match, std::string_view setting);
+struct Directive {
+  std::string match;
+  std::string setting;  // `c2: {Exclude: true}`
+};
+
+/// Shell commands that add compiler directives to the running JVM; the first that matches a method applies to it.
+/// There are none before JDK 9, or without a pid.
+std::vector<std::string> directive_commands(const Jvm& jvm, const std::vector<Directive>& directives);
 
 /// How a directive names `method`: "pkg/Class.method(I)V". There is none for a name that it cannot express.
 std::optional<std::string> directive_pattern(const MethodId& method);

@@ -10,28 +10,6 @@
 namespace hotscope::rules {
 namespace {
 
-/// A rule has run if it could on any run. A fault that several runs show is told once, from the latest.
-Verdict judge(const Rule& rule, std::span<const Series> runs) {
-  if (runs.size() > 1 && rule.judge_runs != nullptr) return rule.judge_runs(runs);
-  Verdict verdict = fail(Fault::kUnavailable, "nothing about a JVM was read");
-  for (const auto& run : runs) {
-    auto next = rule.judge(run);
-    if (!verdict) {
-      verdict = std::move(next);
-    } else if (next) {
-      for (auto& earlier : *verdict) {
-        const auto same = [&](const Finding& later) {
-          return later.culprits.empty() || earlier.culprits.empty() ||
-                 later.culprits.front().name == earlier.culprits.front().name;
-        };
-        if (std::none_of(next->begin(), next->end(), same)) next->push_back(std::move(earlier));
-      }
-      verdict = std::move(next);
-    }
-  }
-  return verdict;
-}
-
 /// One cause gives one finding.
 void fold_consequences(std::vector<Finding>& findings) {
   for (auto effect = findings.begin(); effect != findings.end();) {
@@ -71,7 +49,8 @@ Report diagnose(const Case& seen) {
   std::vector<const Rule*> by_harm(all_faults().begin(), all_faults().end());
   std::stable_sort(by_harm.begin(), by_harm.end(), [](const Rule* a, const Rule* b) { return a->harm > b->harm; });
   for (const Rule* rule : by_harm) {
-    auto verdict = judge(*rule, seen.runs);
+    auto verdict = seen.runs.size() > 1 && rule->judge_runs != nullptr ? rule->judge_runs(seen.runs)
+                                                                       : judge_each(seen.runs, rule->judge);
     if (!verdict) {
       report.unchecked.push_back({.rule = std::string(rule->id), .reason = verdict.error().message});
       continue;

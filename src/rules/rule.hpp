@@ -24,6 +24,9 @@ struct Rule {
 
 std::span<const Rule* const> all_faults();
 
+/// A rule has run if it could on any run. A fault that several runs show is told once, from the latest.
+Verdict judge_each(std::span<const Series> runs, Verdict (*judge)(const Series&));
+
 inline Verdict healthy() { return std::vector<Finding>{}; }
 
 inline Verdict found(Finding finding) { return std::vector<Finding>{std::move(finding)}; }

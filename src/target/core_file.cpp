@@ -2,6 +2,8 @@
 #include "target/hold.hpp"
 
 #include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -28,7 +30,13 @@ Result<std::unique_ptr<CoreFile>> CoreFile::open(const std::string& path, const 
   if (!elf) return fail(Fault::kMalformed, "{} cannot be read: {}", path, elf.error().message);
   if (!sysroot.empty() && !list_folder(sysroot)) return fail(Fault::kUsage, "--sysroot {} is not a folder", sysroot);
   const auto* architecture = TRY(architecture_of(elf->machine()));
-  return std::make_unique<CoreFile>(std::move(*elf), *architecture, sysroot);
+  auto core = std::make_unique<CoreFile>(std::move(*elf), *architecture, sysroot);
+  struct statx status{};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME) != 0) {
+    core->created_at_ =
+        from_seconds(static_cast<double>(status.stx_btime.tv_sec)) + from_nanos(status.stx_btime.tv_nsec);
+  }
+  return core;
 }
 
 CoreFile::CoreFile(ElfFile elf, const Architecture& architecture, std::string sysroot)

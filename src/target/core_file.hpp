@@ -20,6 +20,9 @@ class CoreFile final : public Target {
   /// How much the file is short of what its header promises, in words; empty if it is whole.
   [[nodiscard]] std::string how_cut_off() const;
 
+  /// When the file was made, since 1970, if its file system says.
+  [[nodiscard]] std::optional<Millis> created_at() const { return created_at_; }
+
   [[nodiscard]] bool is_live() const override { return false; }
   [[nodiscard]] Pid pid() const override { return notes_.pid; }
   [[nodiscard]] const Architecture& architecture() const override { return architecture_; }
@@ -47,6 +50,7 @@ class CoreFile final : public Target {
   ElfFile elf_;
   const Architecture& architecture_;
   std::string sysroot_;
+  std::optional<Millis> created_at_;
   CoreNotes notes_;
   std::vector<Segment> loads_;  // Sorted by address.
   std::vector<Mapping> mappings_;

@@ -8,6 +8,7 @@ Result<MethodLayout> MethodLayout::resolve(Vm& vm) {
       .symbol_length = TRY(structs.integer("Symbol::_length")),
       .symbol_body = TRY(structs.offset("Symbol::_body")),
       .klass_name = TRY(structs.pointer("Klass::_name")),
+      .klass_methods = TRY(structs.pointer("InstanceKlass::_methods")),
       .const_method = TRY(structs.pointer("Method::_constMethod")),
       .access_flags = TRY(structs.integer("Method::_access_flags")),
       .constants = TRY(structs.pointer("ConstMethod::_constants")),

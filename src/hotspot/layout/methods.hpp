@@ -11,6 +11,7 @@ struct MethodLayout {
   IntegerField symbol_length;
   std::uint64_t symbol_body = 0;
   PointerField klass_name;
+  PointerField klass_methods;
   PointerField const_method;
   IntegerField access_flags;
   PointerField constants;

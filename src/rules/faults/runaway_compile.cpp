@@ -1,0 +1,243 @@
+// One compile runs on, or holds hundreds of megabytes.
+#include <algorithm>
+#include <map>
+
+#include "rules/compile_finding.hpp"
+#include "rules/rule.hpp"
+
+namespace hotscope::rules::faults {
+namespace {
+
+// The largest compiles of healthy programs such as javac take about a second of CPU and 50 MB.
+constexpr Millis kLong = 5_s;
+constexpr ByteCount kLarge = 200_MB;
+constexpr Millis kCriticallyLong = 30_s;
+constexpr ByteCount kCriticallyLarge = 512_MB;
+// A log gives only the time on the clock, which a starved compiler stretches.
+constexpr Millis kLongInLog = 10_s;
+// A concatenation of this many inlined methods always goes on to blow up, so less proof of its cost will do.
+constexpr std::size_t kDoomedConcatenation = 1'200;
+constexpr Millis kLongForDoomed = 500_ms;
+constexpr ByteCount kLargeForDoomed = 32_MB;
+// For sources that name no task. A spinning thread gets this much even on a crowded machine.
+constexpr Share kSpinning{0.4};
+constexpr Share kIdleApplication{0.1};
+
+bool runs_away(const CompileHistory& compile) {
+  if (compile.work >= kLong || compile.peak_arena >= kLarge) return true;
+  const auto& tree = compile.task().inline_tree;
+  return tree && (compile.work >= kLongForDoomed || compile.peak_arena >= kLargeForDoomed) &&
+         largest_concatenation(*tree) >= kDoomedConcatenation;
+}
+
+Finding report(const CompileHistory& compile, const Jvm& jvm) {
+  auto finding = describe_compile(compile, jvm);
+  const bool critical = compile.work >= kCriticallyLong || compile.peak_arena >= kCriticallyLarge;
+  finding.severity = critical ? Severity::kCritical : Severity::kWarning;
+  return finding;
+}
+
+/// Worst first.
+std::vector<CompileHistory> runaways(const std::vector<Seen<Compilers>>& seen) {
+  auto compiles = compile_histories(seen);
+  std::erase_if(compiles, [](const CompileHistory& compile) { return !runs_away(compile); });
+  // The memory of all compiles is laid on the one that lasts, not on those that happen to run beside it.
+  if (std::any_of(compiles.begin(), compiles.end(), [](const auto& compile) { return compile.sightings > 1; })) {
+    std::erase_if(compiles,
+                  [](const auto& compile) { return compile.arena_is_of_all_compiles && compile.sightings == 1; });
+  }
+  std::erase_if(compiles, [](const auto& compile) {
+    return compile.arena_is_of_all_compiles && compile.thread.compiler() == "C1" && compile.work < kLong;
+  });
+  for (const auto& one : seen) {
+    for (const auto& finished : one->longest_finished) {
+      const auto& task = finished.task;
+      if (!(task.age && *task.age >= kLongInLog) && !(task.arena && *task.arena >= kLarge)) continue;
+      auto& compile = compiles.emplace_back(CompileHistory{.thread = {.task = task}, .is_over = true});
+      if (task.age) compile.age = compile.work = *task.age;
+      if (task.arena) compile.peak_arena = *task.arena;
+    }
+  }
+  std::stable_sort(compiles.begin(), compiles.end(), [](const auto& a, const auto& b) { return a.work > b.work; });
+  return compiles;
+}
+
+/// A compiler thread whose task is not named, as on JDK 8 from top, jstack and pstack.
+struct Spinner {
+  CompilerThread thread;
+  std::vector<std::string_view> phases;  // One for each native stack.
+};
+
+bool application_is_idle(const Series& run) {
+  Share used;
+  bool measured = false;
+  for (const auto& one : run.all(&Observation::threads).value_or(std::vector<Seen<Threads>>{})) {
+    Share sum;
+    for (const auto& thread : one->threads) {
+      measured = measured || thread.recent_cpu;
+      if (thread.role != ThreadRole::kCompiler) sum += thread.recent_cpu.value_or(Share{});
+    }
+    used = std::max(used, sum);
+  }
+  return measured && used < kIdleApplication;
+}
+
+/// A compiler that works through many tasks is met in many phases, and in these three most of the time.
+bool is_stuck(const Spinner& spinner, bool idle) {
+  const auto& phases = spinner.phases;
+  if (phases.empty() || spinner.thread.recent_cpu < kSpinning || spinner.thread.cpu.value_or(kLong) < kLong / 2)
+    return false;
+  if (std::count(phases.begin(), phases.end(), phases.front()) != std::ssize(phases)) return false;
+  const bool common = phases.front() == "register allocation" || phases.front() == "loop optimization" ||
+                      phases.front() == "parsing and inlining";
+  const std::size_t needed = (common ? 3 : 1) + (idle ? 0 : 2);
+  return phases.size() >= needed;
+}
+
+std::vector<Spinner> stuck_threads(const Series& run, const std::vector<Seen<Compilers>>& seen) {
+  std::map<std::string, Spinner> by_thread;
+  for (const auto& one : seen) {
+    for (const auto& thread : one->threads) {
+      if (thread.task) continue;
+      auto& [merged, phases] = by_thread[thread.tid ? std::to_string(raw(*thread.tid)) : thread.name];
+      if (thread.name.size() > merged.name.size()) merged.name = thread.name;
+      merged.tid = thread.tid;
+      merged.cpu = std::max(merged.cpu, thread.cpu);
+      merged.recent_cpu = std::max(merged.recent_cpu, thread.recent_cpu);
+      if (!thread.frames) continue;
+      merged.frames = thread.frames;
+      phases.push_back(compiler_phase(*thread.frames).value_or(""));
+    }
+  }
+  std::vector<Spinner> stuck;
+  const bool idle = application_is_idle(run);
+  for (const auto& [key, spinner] : by_thread) {
+    if (is_stuck(spinner, idle) && !spinner.phases.front().empty()) stuck.push_back(spinner);
+  }
+  return stuck;
+}
+
+Finding report_stuck(const std::vector<Spinner>& stuck, const Jvm& jvm) {
+  Finding finding{
+      .summary = fmt::format("{} stuck in {}", counted(std::ssize(stuck), "compiler thread is", "compiler threads are"),
+                             stuck.front().phases.front()),
+      .cause = {"One compile does not end. These files do not name its method: a JDK 8 thread dump never does."},
+      .remedies = exclusion_remedies({}, stuck.front().thread.compiler(), jvm)};
+  for (const auto& [thread, phases] : stuck) {
+    finding.culprits.push_back({.kind = CulpritKind::kThread, .name = thread.name, .role = "the compiler thread"});
+    finding.evidence.notes.push_back(fmt::format("\"{}\" is at {} CPU, and in one phase in {}", thread.name,
+                                                 *thread.recent_cpu, counted(std::ssize(phases), "native stack")));
+    if (thread.cpu) finding.evidence.notes.back() += fmt::format("; it has used {} in all", *thread.cpu);
+    add_compiler_stack(thread, jvm, finding);
+  }
+  finding.collect_next.push_back(
+      {.summary = "Names the method and its exclude command. A core of the JVM does too.",
+       .commands = {fmt::format("hotscope {}", jvm.pid ? std::to_string(raw(*jvm.pid)) : "PID")}});
+  return finding;
+}
+
+/// Health is shown by threads that are idle, or on tasks that are young or that change.
+Status check_settled(const std::vector<Seen<Compilers>>& seen) {
+  const auto& latest = *seen.back();
+  if (seen.back().at->uptime < kLong && seen.back().at->uptime) return {};
+  for (const auto& compile : compile_histories(seen)) {
+    const auto& thread = compile.thread;
+    const auto changed = [&](const CompilerThread& first) {
+      return first.name == thread.name && (first.busy == false || (first.task && first.task->id != thread.task->id));
+    };
+    if (compile.is_over || compile.task().age || thread.cpu.value_or(kLong) < kLong ||
+        std::any_of(seen.front()->threads.begin(), seen.front()->threads.end(), changed)) {
+      continue;
+    }
+    const auto& why = compile.task().age.reason();
+    return fail(
+        Fault::kUnavailable, "{}",
+        why.empty() ? "a compile is in progress, and only dumps over 10 s or more can show how long it lasts" : why);
+  }
+  for (const auto& thread : latest.threads) {
+    if (thread.busy == false || thread.task || thread.cpu.value_or(kLong) < kLong) continue;
+    if (thread.recent_cpu.value_or(kSpinning) < kSpinning ||
+        (seen.size() > 1 && !thread.task.reason().empty() && thread.cpu_wait))
+      continue;
+    return fail(Fault::kUnavailable, "{}",
+                thread.task.reason().empty() ? "the files do not show what the compiler threads work on"
+                                             : thread.task.reason());
+  }
+  return {};
+}
+
+Verdict judge(const Series& run) {
+  const auto seen = TRY(run.all(&Observation::compilers));
+  std::vector<Finding> findings;
+  for (const auto& compile : runaways(seen)) {
+    auto finding = report(compile, run.jvm);
+    const auto same = std::find_if(findings.begin(), findings.end(), [&](const Finding& other) {
+      return other.culprits.front().name == finding.culprits.front().name &&
+             other.culprits.front().signature == finding.culprits.front().signature;
+    });
+    if (same == findings.end()) {
+      findings.push_back(std::move(finding));
+    } else if (!compile.is_over) {
+      same->evidence.notes.push_back(
+          fmt::format("\"{}\" is on task {}, with the same cause", compile.thread.name, compile.task().id));
+      add_compiler_stack(compile.thread, run.jvm, *same);
+    }
+  }
+  if (!findings.empty()) return findings;
+  if (const auto stuck = stuck_threads(run, seen); !stuck.empty()) return found(report_stuck(stuck, run.jvm));
+  TRY(check_settled(seen));
+  return healthy();
+}
+
+/// The compile that a run is known for: one that runs away or, after a run with such a one, the only one that a
+/// few pasted lines show.
+std::optional<CompileHistory> link_of(const Series& run, bool after_runaway) {
+  const auto seen = run.all(&Observation::compilers);
+  if (!seen) return std::nullopt;
+  if (auto worst = runaways(*seen); !worst.empty()) return worst.front();
+  auto compiles = compile_histories(*seen);
+  std::erase_if(compiles, [](const CompileHistory& compile) { return compile.thread.compiler() != "C2"; });
+  return after_runaway && compiles.size() == 1 && !check_settled(*seen) ? std::optional(compiles.front())
+                                                                        : std::nullopt;
+}
+
+/// Excluding a method that only inlines the cause moves the task to its callee, run after run.
+Verdict judge_runs(std::span<const Series> runs) {
+  std::vector<CompileHistory> chain;
+  const Series* last = nullptr;
+  for (const auto& run : runs) {
+    if (last != nullptr && !run.jvm.main.empty() && !last->jvm.main.empty() && run.jvm.main != last->jvm.main) continue;
+    auto link = link_of(run, !chain.empty());
+    if (!link) continue;
+    std::erase_if(chain, [&](const auto& earlier) { return earlier.task().method.name == link->task().method.name; });
+    chain.push_back(std::move(*link));
+    last = &run;
+  }
+  if (chain.size() < 2 || chain.back().task().inline_tree) return judge_each(runs, judge);
+
+  auto finding = report(chain.back(), last->jvm);
+  std::vector<std::string> names;
+  for (const auto& link : chain) {
+    names.push_back(link.task().method.name);
+    finding.severity = std::max(finding.severity, report(link, last->jvm).severity);
+    if (&link == &chain.back()) continue;
+    finding.culprits.insert(finding.culprits.begin() + 1,
+                            method_culprit(link.task().method, "the task of an earlier run"));
+    finding.evidence.notes.push_back(
+        fmt::format("in an earlier run, {}: {}", report(link, last->jvm).summary, names.back()));
+  }
+  finding.summary = fmt::format("A runaway compile moved from method to method over {} runs", chain.size());
+  finding.cause = {
+      fmt::format("{} ends the chain. Excluding a method that only inlines the cause makes its callee the next task:",
+                  names.back()),
+      "  " + join(names, " > ")};
+  finding.evidence.figures["chain"] = join(names, " > ");
+  finding.background.emplace_back("The earlier methods of the chain need not stay excluded.");
+  return found(std::move(finding));
+}
+
+}  // namespace
+
+extern const Rule runaway_compile{.id = "runaway-compile", .harm = 60, .judge = judge, .judge_runs = judge_runs};
+
+}  // namespace hotscope::rules::faults
