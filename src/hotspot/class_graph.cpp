@@ -107,10 +107,7 @@ Result<Address> find_boot_class(Vm& vm, std::string_view name) {
   if (const auto known = found.find(std::string(name)); known != found.end()) return known->second;
   const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
   const auto& names = *TRY(vm.layout<MethodLayout>());
-  const auto& structs = *TRY(vm.structs());
-  const auto object =
-      TRY(vm.get(TRY(structs.pointer("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
-                                     "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]"))));
+  const auto object = TRY(vm.get(layout.object_class));
   auto klass = TRY(vm.get(TRY(vm.get(object, layout.klass_data)), layout.klasses));
   for (std::size_t seen = 0; klass && seen < kMostClasses; klass = TRY(vm.get(klass, layout.next_klass)), ++seen) {
     const auto symbol = TRY(vm.get(klass, names.klass_name));

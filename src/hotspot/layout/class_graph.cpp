@@ -1,5 +1,6 @@
 #include "hotspot/layout/class_graph.hpp"
 
+#include "base/text.hpp"
 #include "hotspot/layout/variables.hpp"
 
 namespace hotscope::hotspot {
@@ -7,6 +8,14 @@ namespace {
 
 /// JDK 8 exports little of a ClassLoaderData.
 bool has_bare_loader_data(const Structs& structs) { return structs.find("ClassLoaderData::_klasses") == nullptr; }
+
+/// An element of the array of well-known classes, whose name and index are spelled anew every few releases.
+Result<PointerField> object_class_field(const Structs& structs) {
+  for (const auto& field : structs.fields()) {
+    if (contains(field.name, "::Object_klass_knum")) return PointerField{field.offset};
+  }
+  return fail(Fault::kUnavailable, "this JDK build does not say where java.lang.Object is");
+}
 
 }  // namespace
 
@@ -18,6 +27,7 @@ Result<ClassGraphLayout> ClassGraphLayout::resolve(Vm& vm) {
                           .next = TRY(structs.pointer("ClassLoaderData::_next")),
                           .loader = TRY(structs.pointer("ClassLoaderData::_class_loader")),
                           .metaspace = {2 * word},
+                          .object_class = TRY(object_class_field(structs)),
                           .next_klass = {TRY(structs.offset("Klass::_next_sibling")) + word},
                           .klass_data = TRY(structs.pointer("InstanceKlass::_class_loader_data")),
                           .layout_helper = TRY(structs.integer("Klass::_layout_helper")),

@@ -19,6 +19,7 @@ struct ClassGraphLayout {
   /// From JDK 10 the loader's class is in one of these; the other is null or comes later. Before, only the heap has it.
   std::optional<std::array<PointerField, 2>> loader_class;
 
+  PointerField object_class;  // Static.
   PointerField next_klass;
   PointerField klass_data;
   IntegerField layout_helper;  // Negative for an array class.

@@ -116,13 +116,13 @@ void describe_pauses(const Pauses& pauses, const OperationPauses& sums, Finding&
                   : fmt::format("{} pauses, {} in all; the longest took {}", sums.count, sums.total, longest.total);
   if (longest.sync) text += fmt::format(" ({} to stop the threads)", *longest.sync);
   if (longest.started && now && pauses.run->origin != Origin::kFiles) {
-    text += fmt::format(" and began {} ago", *now - *longest.started);
+    text += fmt::format(", from {} ago", *now - *longest.started);
   } else if (longest.started) {
-    text += fmt::format(" and began {} after the JVM started", *longest.started);
+    text += fmt::format(", at an uptime of {}", *longest.started);
   }
   notes.push_back(std::move(text));
   if (current && current->operation == sums.operation)
-    notes.push_back(fmt::format("the JVM is stopped for it now, since {}", current->total));
+    notes.push_back(fmt::format("the JVM is stopped for it now, and has been for {}", current->total));
   figures = {
       {"pauses", sums.count.value}, {"total_pause_ms", sums.total.value}, {"longest_pause_ms", longest.total.value}};
 }
