@@ -78,6 +78,11 @@ void explain_java_memory(const Series& run, const Crash& crash, Finding& finding
 std::optional<std::pair<std::string, Remedy>> exhausted_limit(const Crash& crash) {
   const auto& memory = crash.memory;
   const auto request = crash.allocation ? crash.allocation->size.value_or(ByteCount{}) : ByteCount{};
+  if (crash.message.starts_with("Cannot create ")) {
+    return {
+        {"The system would not start one more thread.",
+         {.summary = "Raise the limit on processes (ulimit -u, or the container's pids.max), or run fewer threads."}}};
+  }
   if (memory.mappings && memory.mapping_limit && *memory.mappings >= *memory.mapping_limit * kAtLimit) {
     return {{fmt::format("The process had {} memory mappings, and the kernel allows {}.", *memory.mappings,
                          *memory.mapping_limit),
@@ -135,7 +140,10 @@ void explain_native_memory(const Series& run, const Crash& crash, Finding& findi
     finding.remedies.push_back(std::move(limit->second));
   } else {
     finding.cause.emplace_back("The system refused the request, and the log shows no limit that had been reached.");
-    finding.remedies.push_back({.summary = "Leave more memory outside the heap: lower -Xmx, or run fewer threads."});
+    finding.remedies.push_back({.summary =
+                                    "Look for a limit that it does not show, where the JVM starts. A 32-bit JVM has at "
+                                    "most 4 GB in all: there, lower -Xmx or run fewer threads.",
+                                .commands = {"ulimit -a", "sysctl vm.overcommit_memory vm.max_map_count"}});
   }
   if (crash.task) {
     finding.cause.push_back(
