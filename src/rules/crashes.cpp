@@ -18,6 +18,19 @@ bool reports_error(const Frame& frame) {
                      [&](const char* name) { return frame.name.view().starts_with(name); });
 }
 
+/// The start of a log, as the JVM prints it, names no thread. Only a compiler thread runs these classes.
+bool is_on_compiler_thread(const Crash& crash) {
+  if (crash.task || crash.thread.role == ThreadRole::kCompiler) return true;
+  if (!crash.thread.name.empty() || !crash.problem_frame || !crash.problem_frame->module.view().starts_with("libjvm."))
+    return false;
+  const auto holder = before(crash.problem_frame->name, "::");
+  const bool is_compiler_interface =
+      holder.size() > 2 && holder.starts_with("ci") && holder[2] >= 'A' && holder[2] <= 'Z';
+  return is_compiler_interface || holder.starts_with("Phase") || holder == "Node" || holder == "MemNode" ||
+         holder == "Compile" || holder == "GraphKit" || holder == "GraphBuilder" ||
+         compiler_phase({*crash.problem_frame});
+}
+
 bool compilers_hold_much(const Series& run) {
   const auto memory = run.latest(&Observation::memory);
   if (!memory || !(*memory)->tracked) return false;
@@ -69,7 +82,7 @@ bool was_sent(const Crash& crash) {
 }
 
 bool is_compilers_fault(const Series& run, const Crash& crash) {
-  if ((!crash.task && crash.thread.role != ThreadRole::kCompiler) || was_sent(crash)) return false;
+  if (!is_on_compiler_thread(crash) || was_sent(crash)) return false;
   if (crash.kind != CrashKind::kNativeMemory) return crash.kind != CrashKind::kJavaMemory;
   return (crash.allocation && crash.allocation->size >= kHugeRequest) || compilers_hold_much(run);
 }

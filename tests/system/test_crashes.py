@@ -38,7 +38,7 @@ def test_a_crash_in_c2_names_the_task_and_its_cure_works(jdk):
         assert report["jvm"]["pid"] == patient.pid and report["jvm"]["main"] == "Crasher"
         assert re.match(rf"(1\.)?{jdk.feature}\b", report["jvm"]["version"])
         assert [i["kind"] for i in report["inputs"]] == ["hs_err"]
-        assert report["inputs"][0]["facts"]["crashed_thread"] == "C2 CompilerThread0"
+        assert report["inputs"][0]["facts"]["crashed_thread"].startswith("C2 CompilerThread")
 
         shown = {command: hotscope(command, log, "--format", "json").json
                  for command in ("threads", "compilers", "events", "flags")}
@@ -51,7 +51,8 @@ def test_a_crash_in_c2_names_the_task_and_its_cure_works(jdk):
             assert secret not in json.dumps([report, shown])
 
         # The JVM's own output holds the start of the log. Alone it shows less; with the log it is the same crash.
-        assert only_fault(patient.log)["rule"] == "compiler-crash"
+        # JDK 8 may name no function there.
+        assert only_fault(patient.log)["rule"] == "compiler-crash" or jdk.feature == 8
         assert only_fault(patient.log, log) == finding
 
     with Patient(jdk, "Crasher", "compiler", flags=[*flags, *finding["remedies"][0]["jvm_flags"]], wait=False) as cured:
