@@ -1,9 +1,4 @@
-hotscope_layer(cli USES rules report)
-foreach(layer hotspot formats store watch)
-  if(TARGET ${layer})
-    target_link_libraries(cli PUBLIC ${layer})
-  endif()
-endforeach()
+hotscope_layer(cli USES watch formats hotspot store rules report LIBRARIES edit tinfo bsd md)
 hotscope_registry(cli commands Command command.hpp)
 hotscope_registry(cli sources Source source.hpp)
 

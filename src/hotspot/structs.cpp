@@ -113,7 +113,7 @@ Result<Structs> Structs::read(target::Module& library, target::Memory& memory) {
 }
 
 const Structs::Field* Structs::find(std::string_view name) const {
-  const auto split = name.rfind("::");
+  const auto split = name.rfind("::", name.find('['));
   if (split == std::string_view::npos) return nullptr;
   const auto [first, last] = fields_by_name_.equal_range(name.substr(split + 2));
   auto type = name.substr(0, split);

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "target/link_map.hpp"
 
 namespace hotscope::target {
 namespace {
@@ -53,6 +54,11 @@ CoreFile::CoreFile(ElfFile elf, const Architecture& architecture, std::string sy
 
 void CoreFile::list_mappings() {
   auto files = std::move(notes_.files);
+  const auto data = std::find_if(loads_.begin(), loads_.end(), [&](const Segment& segment) {
+    return segment.address > notes_.auxv[AT_PHDR] && segment.file_size > 0;
+  });
+  if (files.empty() && data != loads_.end())
+    files = linked_libraries(*this, {{data->address}, {data->address + data->file_size}});
   std::sort(files.begin(), files.end(), by_address);
   mappings_ = files;
   for (const auto& segment : loads_) {
@@ -133,6 +139,24 @@ Error CoreFile::unreadable(Address address) const {
   return {Fault::kUnreadable, fmt::format("address {} is not in the core", address)};
 }
 
+/// The dynamic linker has written to this section, so every core holds it. It has the sizes and places of the tables.
+Result<bool> CoreFile::has_same_dynamic_section(const ElfFile& elf, Address start) const {
+  const auto word = architecture_.word;
+  for (const auto& segment : elf.segments()) {
+    if (segment.type != PT_DYNAMIC) continue;
+    const auto in_core = dumped(start + segment.address);
+    if (in_core.empty() && segment_at(start + segment.address) != nullptr)
+      return fail(Fault::kUnreadable, "{}", how_cut_off());
+    for (std::uint64_t at = 0; at < segment.file_size; at += word) {
+      const auto expected = load_unsigned(elf.bytes(), segment.offset + at, word);
+      const auto found = load_unsigned(in_core, at, word);
+      if (!expected || !found || (*found != *expected && *found != *expected + start.value)) return false;
+    }
+    return true;
+  }
+  return false;
+}
+
 Status CoreFile::check_build(const File& file, const Mapping& mapping) const {
   // A class data archive has no id in memory. It comes with its libjvm, which is checked.
   if (mapping.path.ends_with(".jsa")) return {};
@@ -141,12 +165,11 @@ Status CoreFile::check_build(const File& file, const Mapping& mapping) const {
     return other.path == mapping.path && other.file_offset == 0;
   });
   const auto page = first == mappings_.end() ? ByteView{} : dumped(first->range.begin);
-  if (page.size() < kPage || !as_text(page).starts_with(ELFMAG)) {
-    if (const auto cut = how_cut_off(); !cut.empty()) return fail(Fault::kUnreadable, "{}", cut);
-    return fail(Fault::kUnreadable, "the core holds too little of {} to tell whether the file is the same",
-                mapping.path);
+  if (elf && first != mappings_.end()) {
+    const bool has_header = page.size() >= kPage && as_text(page).starts_with(ELFMAG);
+    if (has_header ? is_same_build(*elf, page.first(kPage)) : TRY(has_same_dynamic_section(*elf, first->range.begin)))
+      return {};
   }
-  if (elf && is_same_build(*elf, page.first(kPage))) return {};
   return fail(Fault::kMalformed,
               "{} {} is not the build that the core was running; point --sysroot at the image it came from",
               mapping.path, sysroot_.empty() ? "on this machine" : "under " + sysroot_);

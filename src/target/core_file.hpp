@@ -44,6 +44,7 @@ class CoreFile final : public Target {
   [[nodiscard]] ByteView dumped(Address address) const;
   ByteView from_mapped_file(Address address);
   [[nodiscard]] Result<const CoreThread*> thread(Tid tid) const;
+  [[nodiscard]] Result<bool> has_same_dynamic_section(const ElfFile& elf, Address start) const;
   [[nodiscard]] Status check_build(const File& file, const Mapping& mapping) const;
   void list_mappings();
 

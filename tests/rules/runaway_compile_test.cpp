@@ -1,0 +1,51 @@
+#include <gtest/gtest.h>
+
+#include "rules/compile_command.hpp"
+#include "rules/engine.hpp"
+
+namespace hotscope::rules {
+namespace {
+
+Observation look(Millis uptime, Millis cpu, CompileTask task) {
+  const CompilerThread thread{.name = "C2 CompilerThread0", .cpu = cpu, .busy = true, .task = std::move(task)};
+  return {.uptime = uptime, .compilers = Compilers{.threads = {thread}}};
+}
+
+CompileTask task(std::int64_t id, Millis age) {
+  return {.id = id, .tier = 4, .method = {"a.Root::run", "()V"}, .age = age};
+}
+
+std::vector<Finding> judged(std::vector<Observation> observations) {
+  return diagnose({.runs = {{.observations = std::move(observations)}}}).findings;
+}
+
+TEST(RunawayCompile, ItsLookAlikesAreHealthy) {
+  EXPECT_TRUE(judged({look(900_s, 600_s, task(1, 200_ms)), look(902_s, 602_s, task(9, 100_ms))}).empty()) << "warm-up";
+  EXPECT_TRUE(judged({look(900_s, 600_s, task(1, 40_s)), look(902_s, 600'020_ms, task(1, 42_s))}).empty()) << "starved";
+  EXPECT_EQ(judged({look(900_s, 600_s, task(1, 40_s)), look(902_s, 602_s, task(1, 42_s))}).at(0).severity,
+            Severity::kCritical);
+}
+
+TEST(RunawayCompile, EveryHeavyCalleeIsExcluded) {
+  InlineTree tree{{.method = {"a.Root::run", "()V"}}, {.method = {"a.Mid::pass", "()V"}, .depth = 1}};
+  for (const auto& [name, size] : {std::pair{"a.Small::show", 300}, {"a.Tiny::show", 5}, {"a.Large::show", 900}}) {
+    tree.push_back({.method = {name, "(I)V"}, .depth = 2, .may_be_overloaded = size == 300});
+    tree.insert(tree.end(), size, {.method = {"java.lang.invoke.LambdaForm$MH/0x10::invoke", "()V"}, .depth = 3});
+  }
+  auto long_task = task(1, 20_s);
+  long_task.inline_tree = tree;
+  const auto finding = judged({look(90_s, 60_s, long_task)}).at(0);
+  EXPECT_EQ(finding.culprits.at(0).name, "a.Large::show");
+  EXPECT_EQ(finding.remedies.at(0).jvm_flags,
+            (std::vector<std::string>{"-XX:CompileCommand=exclude,a.Large::show",
+                                      "-XX:CompileCommand=exclude,a.Small::show,(I)V"}));
+}
+
+TEST(CompileCommand, ANameThatItCannotExpressGivesNoFlag) {
+  EXPECT_FALSE(compile_command("exclude", {"a.Spec::it works, mostly"}));
+  EXPECT_FALSE(compile_command("exclude", {"a.B::m\nquiet"}));
+  EXPECT_EQ(compile_command("exclude", {"a.B$$Lambda/0x00c0::run"}), "-XX:CompileCommand=exclude,a.B$$Lambda*::run");
+}
+
+}  // namespace
+}  // namespace hotscope::rules
