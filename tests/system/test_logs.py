@@ -171,3 +171,16 @@ def test_the_warning_of_a_full_code_cache(java):
     with Patient(java, "CodeCacheFull", flags=flags, wait=False) as patient:
         patient.wait_for_line("ompilation: disabled")
         assert finding_of("code-cache-full", patient.log)
+
+
+def test_pinned_carriers_from_the_chunks_of_a_repository():
+    java = next((jdk for jdk in JDKS if 21 <= jdk.feature <= 23), None) or pytest.skip("monitors pin on JDK 21 to 23")
+    flags = ["-Djdk.virtualThreadScheduler.parallelism=2", "-XX:StartFlightRecording",
+             "-XX:FlightRecorderOptions=repository=chunks"]
+    with Patient(java, "PinnedCarriers", "monitor", flags=flags) as patient:
+        # The JVM flushes its open chunk every second, and it can be read that far.
+        def pinned():
+            report = hotscope("diagnose", patient.folder / "chunks", "--format", "json").json
+            return next((f for f in faults(report) if f["rule"] == "pinned-carriers"), None)
+
+        assert names(wait_for(pinned, "the pins to be flushed", timeout=60, pause=0.3))[0].startswith("PinnedCarriers::")

@@ -32,6 +32,11 @@ class ThreadTopic : public Topic {
     if (event == "jdk.VirtualThreadPinned") {
       return [this, clock](const Record& pin) { count(pins_, pin, clock.span(pin["duration"])); };
     }
+    if (event == "jdk.CPUInformation") return [this](const Record& cpu) { processors_ = count_of(cpu["hwThreads"]); };
+    if (event == "jdk.ContainerConfiguration") {
+      return [this](const Record& container) { allowed_processors_ = count_of(container["effectiveCpuCount"]); };
+    }
+    if (event == "jdk.InitialSystemProperty") return [this](const Record& property) { take_parallelism(property); };
     if (event != "jdk.ThreadDump") return {};
     return [this, clock](const Record& dump) {
       new_dumps_[clock.start(dump)] = dump["result"];
@@ -57,7 +62,12 @@ class ThreadTopic : public Topic {
     for (auto& [hash, stack] : profile_) profile.stacks.push_back(std::move(stack));
     if (!profile.stacks.empty()) last.profile = std::move(profile);
     if (coverage.has("jdk.VirtualThreadPinned")) {
-      Carriers carriers{.span = coverage.span};
+      // Unless it is told otherwise, the scheduler has a carrier for each processor that the JVM may use.
+      Carriers carriers{.parallelism = parallelism_          ? parallelism_
+                                       : allowed_processors_ ? allowed_processors_
+                                                             : processors_,
+                        .span = coverage.span};
+      if (carriers.parallelism == Count{0}) carriers.parallelism.reset();
       for (auto& [hash, site] : pinned_) carriers.pinned.push_back(std::move(site));
       std::sort(carriers.pinned.begin(), carriers.pinned.end(),
                 [](const auto& a, const auto& b) { return a.total > b.total; });
@@ -86,6 +96,11 @@ class ThreadTopic : public Topic {
     hits = {stack, hits.count + Count{1}, hits.time + time};
   }
 
+  void take_parallelism(const Record& property) {
+    if (property["key"].text() != "jdk.virtualThreadScheduler.parallelism") return;
+    if (const auto carriers = parse_number<std::uint16_t>(property["value"].text())) parallelism_ = Count{*carriers};
+  }
+
   /// Past the limit a sample counts for its innermost frame alone, and at last for none, so that shares stay right.
   void add_samples(std::vector<Frame> frames, Count samples) {
     for (const std::size_t depth : {std::size_t{1}, std::size_t{0}}) {
@@ -104,6 +119,9 @@ class ThreadTopic : public Topic {
     site = {std::move(frames), site.count + hits.count, site.total + hits.time};
   }
 
+  std::optional<Count> parallelism_;
+  std::optional<Count> allowed_processors_;
+  std::optional<Count> processors_;
   HitsByStack samples_;
   HitsByStack pins_;
   std::map<Millis, Value> new_dumps_;

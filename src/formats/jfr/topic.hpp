@@ -51,7 +51,7 @@ class Topic {
   Topic& operator=(const Topic&) = delete;
   virtual ~Topic() = default;
 
-  /// What to do with each event of this name in the next chunk; empty for an event of another topic.
+  /// What to do with each event of this name in the next chunk; empty for one that says nothing on this topic.
   virtual Handler handler(std::string_view event, const Clock& clock) = 0;
   /// The chunk's records last until this returns.
   virtual void end_chunk(const Clock& clock) = 0;

@@ -47,17 +47,19 @@ class Run {
   /// Returns how many events there were.
   Result<std::int64_t> read(const Chunk& chunk) {
     const jfr::Clock clock{&chunk, start_};
-    std::vector<jfr::Topic::Handler> handlers(chunk.types().size());
+    std::vector<std::vector<jfr::Topic::Handler>> handlers(chunk.types().size());
     for (const auto& [id, type] : chunk.types()) {
-      for (auto topic = topics_.begin(); topic != topics_.end() && !handlers[type.index]; ++topic) {
-        handlers[type.index] = (*topic)->handler(type.name, clock);
+      for (const auto& topic : topics_) {
+        if (auto handler = topic->handler(type.name, clock)) handlers[type.index].push_back(std::move(handler));
       }
     }
     std::vector<std::int64_t> counts(handlers.size());
     const auto walked = chunk.for_each_event([&](const jfr::Type& type, jfr::Cursor fields) {
       ++counts[type.index];
-      if (!handlers[type.index]) return;
-      if (const jfr::Record event(chunk, type, fields); event) handlers[type.index](event);
+      if (handlers[type.index].empty()) return;
+      const jfr::Record event(chunk, type, fields);
+      if (!event) return;
+      for (const auto& handler : handlers[type.index]) handler(event);
     });
     for (const auto& topic : topics_) topic->end_chunk(clock);
 
@@ -68,7 +70,7 @@ class Run {
     std::int64_t events = 0;
     for (const auto& [id, type] : chunk.types()) {
       events += counts[type.index];
-      if (counts[type.index] > 0 && handlers[type.index]) coverage_.enabled.insert(type.name);
+      if (counts[type.index] > 0 && !handlers[type.index].empty()) coverage_.enabled.insert(type.name);
     }
     TRY(walked);
     TRY(chunk.within_allowance());
