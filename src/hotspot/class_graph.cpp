@@ -20,14 +20,13 @@ constexpr std::size_t kBatch = 256;
 
 tl::unexpected<Error> unloading() { return fail(Fault::kMalformed, "classes were being unloaded during the walk"); }
 
-Result<Address> class_of_loader(Vm& vm, const ClassGraphLayout& layout, Address data) {
+Result<Address> class_of_loader(Vm& vm, Window& window, const ClassGraphLayout& layout, Address data) {
   if (layout.loader_class) {
-    const auto first = TRY(vm.get(data, layout.loader_class->front()));
-    return first ? first : vm.get(data, layout.loader_class->back());
+    const auto first = TRY(window.get(data, layout.loader_class->front()));
+    return first ? first : window.get(data, layout.loader_class->back());
   }
-  const auto heap = TRY(Heap::of(vm));
-  const auto loader = TRY(heap.root(data + layout.loader.offset));
-  return loader ? heap.class_of(loader) : Address{};
+  const auto loader = TRY(window.get(data, layout.loader));
+  return loader ? TRY(Heap::of(vm)).class_of(loader) : Address{};
 }
 
 Status walk_classes(Vm& vm, std::span<const LoaderData> loaders, std::size_t base, Records& records,
@@ -69,17 +68,20 @@ struct BootClasses {
 
 }  // namespace
 
-Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&)>& visit) {
+Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&, Window&)>& visit) {
   const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  Window window(vm);
   std::size_t seen = 0;
-  for (auto data = TRY(vm.get(layout.first)); data; data = TRY(vm.get(data, layout.next))) {
-    const auto hidden = TRY(vm.memory().value<std::uint8_t>(data + layout.is_hidden));
+  for (auto data = TRY(vm.get(layout.first)); data;) {
+    window.move_to(data);
+    const auto hidden = TRY(window.number(data + layout.is_hidden, 1));
     if (hidden > 1 || ++seen > kMostClasses) return unloading();
-    const LoaderData loader{data, TRY(class_of_loader(vm, layout, data)), TRY(vm.get(data, layout.klasses)),
-                            TRY(vm.get(data, layout.metaspace)), hidden != 0};
+    const LoaderData loader{data, TRY(class_of_loader(vm, window, layout, data)), TRY(window.get(data, layout.klasses)),
+                            TRY(window.get(data, layout.metaspace)), hidden != 0};
+    data = TRY(window.get(data, layout.next));
     // The boot loader's own data is the oldest. A list that ends elsewhere was cut.
-    if (!TRY(vm.get(data, layout.next)) && (loader.loader_class || loader.is_hidden)) return unloading();
-    if (!visit(loader)) break;
+    if (!data && (loader.loader_class || loader.is_hidden)) return unloading();
+    if (!visit(loader, window)) break;
   }
   return {};
 }
@@ -95,7 +97,10 @@ Status for_each_class(Vm& vm, std::span<const LoaderData> loaders,
 
 Result<LoadedClasses> LoadedClasses::read(Vm& vm) {
   std::vector<LoaderData> loaders;
-  TRY(for_each_loader_data(vm, [&](const LoaderData& loader) { return loaders.push_back(loader), true; }));
+  TRY(for_each_loader_data(vm, [&](const LoaderData& loader, Window& /*window*/) {
+    loaders.push_back(loader);
+    return true;
+  }));
   LoadedClasses all;
   TRY(for_each_class(vm, loaders,
                      [&](const LoadedClass& loaded, std::size_t /*loader*/) { all.classes.push_back(loaded); }));

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hotspot/vm.hpp"
+#include "hotspot/window.hpp"
 
 namespace hotscope::hotspot {
 
@@ -18,8 +18,8 @@ struct LoaderData {
   bool is_hidden = false;  // It holds one hidden class of its loader.
 };
 
-/// Calls `visit` for each, newest first, until that returns false.
-Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&)>& visit);
+/// Calls `visit` for each, newest first, until that returns false. The window holds what lies near the data.
+Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&, Window&)>& visit);
 
 struct LoadedClass {
   Address klass;

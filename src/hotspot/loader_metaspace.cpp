@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "hotspot/layout/class_graph.hpp"
 #include "hotspot/records.hpp"
 
 namespace hotscope::hotspot {
 namespace {
 
-constexpr std::size_t kBatch = 256;
+using Chunks = MetaspaceLayout::Chunks;
+
+constexpr std::size_t kBatch = 512;
 constexpr std::size_t kLongestChunkList = 1 << 20;
 constexpr std::uint64_t kSmallestChunk = 128;  // In words, before there were levels.
 
@@ -16,89 +17,73 @@ tl::unexpected<Error> not_understood() {
   return fail(Fault::kMalformed, "the Metaspace changed, or its layout is not known");
 }
 
-/// Objects that are read together, each with the index of its loader.
-struct Frontier {
-  std::vector<Address> objects;
-  std::vector<std::size_t> owners;
-
-  void add(Address object, std::size_t owner) {
-    if (!object) return;
-    objects.push_back(object);
-    owners.push_back(owner);
-  }
-};
-
-struct Measure {
+struct ChunkWalk {
   Vm& vm;
-  const MetaspaceLayout& layout;
-  std::vector<std::uint64_t> sizes;  // In bytes; where chunks have levels, in chunks of the highest level.
-  std::optional<std::uint64_t> largest_chunk;
+  const Chunks& layout;
+  std::vector<ByteCount> sizes;  // In shares of the largest chunk, until that is known.
+  std::optional<std::uint64_t> largest;
   Records records;
 
-  Status read(const Frontier& frontier, std::uint64_t from, std::uint64_t to) {
-    records.read(vm, frontier.objects, from, to);
-    for (std::size_t i = 0; i < frontier.objects.size(); ++i) {
-      if (!records.was_read(i)) return not_understood();
-    }
-    return {};
-  }
-
-  Result<Frontier> follow(const Frontier& frontier, std::span<const PointerField> fields) {
-    TRY(read(frontier, fields.front().offset, fields.back().offset + vm.word()));
-    Frontier next;
-    for (std::size_t i = 0; i < frontier.objects.size(); ++i) {
-      for (const auto field : fields) next.add(records.pointer(i, field), frontier.owners[i]);
-    }
-    return next;
-  }
-
-  Status add_capacities(const Frontier& spaces) {
-    TRY(read(spaces, layout.capacity_words, layout.capacity_words + vm.word()));
-    for (std::size_t i = 0; i < spaces.objects.size(); ++i) {
-      const auto words = records.number(i, layout.capacity_words, vm.word());
-      if (words % kSmallestChunk != 0 || words > UINT32_MAX) return not_understood();
-      sizes[spaces.owners[i]] += words * vm.word();
-    }
-    return {};
-  }
-
-  Status add_chunks(const Frontier& spaces, const MetaspaceLayout::Chunks& chunk) {
-    auto chunks = TRY(follow(spaces, {&chunk.first, 1}));
-    for (std::size_t length = 0; !chunks.objects.empty(); ++length) {
-      TRY(read(chunks, 0, chunk.size));
-      Frontier next;
-      for (std::size_t i = 0; i < chunks.objects.size(); ++i) {
-        const auto level = records.number(i, chunk.level, 1);
-        if (level >= MetaspaceLayout::Chunks::kLevels || length > kLongestChunkList) return not_understood();
-        sizes[chunks.owners[i]] += std::uint64_t{1} << (MetaspaceLayout::Chunks::kLevels - level);
-        if (!largest_chunk)
-          largest_chunk = MetaspaceLayout::Chunks::largest_size(
-              records.number(i, chunk.committed_words, vm.word()) * vm.word(), level);
-        next.add(records.pointer(i, chunk.next), chunks.owners[i]);
+  Status add(std::span<const SpaceHeads> loaders, std::size_t base) {
+    std::vector<Address> chunks;
+    std::vector<std::size_t> owners;
+    for (std::size_t i = 0; i < loaders.size(); ++i) {
+      for (const auto head : loaders[i]) {
+        if (head == 0) continue;
+        chunks.push_back({head});
+        owners.push_back(base + i);
       }
-      chunks = std::move(next);
+    }
+    for (std::size_t length = 0; !chunks.empty(); ++length) {
+      records.read(vm, chunks, 0, layout.size);
+      std::size_t kept = 0;
+      for (std::size_t i = 0; i < chunks.size(); ++i) {
+        const auto level = records.number(i, layout.level, 1);
+        if (!records.was_read(i) || level >= Chunks::kLevels || length > kLongestChunkList) return not_understood();
+        sizes[owners[i]] += ByteCount{std::int64_t{1} << (Chunks::kLevels - level)};
+        if (!largest)
+          largest = Chunks::largest_size(records.number(i, layout.committed_words, vm.word()) * vm.word(), level);
+        chunks[kept] = records.pointer(i, layout.next);
+        owners[kept] = owners[i];
+        if (chunks[kept]) ++kept;
+      }
+      chunks.resize(kept);
     }
     return {};
   }
 };
+
+Result<std::vector<ByteCount>> sum_chunks(Vm& vm, const Chunks& layout, std::span<const SpaceHeads> loaders) {
+  ChunkWalk walk{vm, layout, std::vector<ByteCount>(loaders.size()), {}, {}};
+  for (std::size_t first = 0; first < loaders.size(); first += kBatch) {
+    TRY(walk.add(loaders.subspan(first, std::min(kBatch, loaders.size() - first)), first));
+  }
+  if (!walk.largest) return not_understood();
+  for (auto& size : walk.sizes) size.value *= static_cast<std::int64_t>(*walk.largest >> Chunks::kLevels);
+  return std::move(walk.sizes);
+}
 
 }  // namespace
 
-Result<std::vector<ByteCount>> metaspace_of(Vm& vm, std::span<const LoaderData> loaders) {
-  const auto& layout = *TRY(vm.layout<MetaspaceLayout>());
-  Measure measure{vm, layout, std::vector<std::uint64_t>(loaders.size()), {}, {}};
-  for (std::size_t first = 0; first < loaders.size(); first += kBatch) {
-    Frontier metaspaces;
-    for (auto i = first; i < std::min(first + kBatch, loaders.size()); ++i) metaspaces.add(loaders[i].metaspace, i);
-    const auto spaces = TRY(measure.follow(metaspaces, layout.spaces));
-    TRY(layout.chunks ? measure.add_chunks(spaces, *layout.chunks) : measure.add_capacities(spaces));
+Result<SpaceHeads> read_space_heads(Window& window, const MetaspaceLayout& layout, Address metaspace) {
+  SpaceHeads heads{};
+  for (std::size_t i = 0; metaspace && i < heads.size(); ++i) {
+    if (const auto space = TRY(window.get(metaspace, layout.spaces.at(i))))
+      heads.at(i) = TRY(window.get(space, layout.head)).value;
   }
-  if (layout.chunks && !measure.largest_chunk) return not_understood();
-  const auto unit = layout.chunks ? *measure.largest_chunk >> MetaspaceLayout::Chunks::kLevels : 1;
-  std::vector<ByteCount> bytes;
-  bytes.reserve(loaders.size());
-  for (const auto size : measure.sizes) bytes.push_back({static_cast<std::int64_t>(size * unit)});
-  return bytes;
+  return heads;
+}
+
+Result<std::vector<ByteCount>> metaspace_of(Vm& vm, std::span<const SpaceHeads> loaders) {
+  const auto& layout = *TRY(vm.layout<MetaspaceLayout>());
+  if (layout.chunks) return sum_chunks(vm, *layout.chunks, loaders);
+  std::vector<ByteCount> sizes;
+  sizes.reserve(loaders.size());
+  for (const auto [words, class_words] : loaders) {
+    if ((words | class_words) % kSmallestChunk != 0 || (words | class_words) > UINT32_MAX) return not_understood();
+    sizes.push_back({static_cast<std::int64_t>((words + class_words) * vm.word())});
+  }
+  return sizes;
 }
 
 }  // namespace hotscope::hotspot

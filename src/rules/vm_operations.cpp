@@ -202,9 +202,7 @@ void turn_event_off(const Series& run, const RecordedEvent& enabled, Finding& fi
   const auto in_code = fmt::format("in code, call Recording.disable(\"{}\").", event);
   if (run.jvm.jdk() >= JdkVersion{17, 0}) {
     finding.remedies.push_back(
-        {.summary =
-             "Records without that event. Add the setting to the option that starts the recording, or to JFR.start; " +
-             in_code,
+        {.summary = "Records without that event. Use it in place of the option that starts the recording; " + in_code,
          .jvm_flags = {fmt::format("-XX:StartFlightRecording:{}#enabled=false", event)}});
     return;
   }

@@ -46,11 +46,11 @@ def test_a_core_shows_the_storm(any_jdk):
     assert [culprit["name"] for culprit in finding["culprits"]] == [HELPER, VICTIM]
 
 
-# Each run recompiles a method 230 times, so the oldest and the newest JDK stand for the others, outside a soak.
-ENDS = [newest_per_feature()[0], newest_per_feature()[-1]]
+# Each run recompiles a method 230 times, so the newest JDK stands for the others, outside a soak.
+NEWEST = newest_per_feature()[-1]
 
 
-@pytest.mark.parametrize("jdk", [pytest.param(jdk, marks=() if jdk in ENDS else pytest.mark.soak) for jdk in JDKS])
+@pytest.mark.parametrize("jdk", [pytest.param(jdk, marks=() if jdk == NEWEST else pytest.mark.soak) for jdk in JDKS])
 def test_a_method_that_was_recompiled_too_often(jdk):
     with Patient(jdk, "DeoptStorm", flags=FLAGS) as patient:
         finding = wait_for_finding("deopt-storm", patient.pid, *WINDOW)

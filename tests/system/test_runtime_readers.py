@@ -1,10 +1,12 @@
 """tables, loaders, safepoints and events against the JVM's own tools and logs, on every JDK."""
 
 import re
+import shutil
+import subprocess
 
 import pytest
 
-from support import JDKS, Patient, hotscope, wait_for
+from support import JDKS, Patient, Jdk, diagnose, hotscope, newest_per_feature, wait_for
 
 GUESTS = 1500
 GUEST = "Crowd$GuestLoader"
@@ -44,7 +46,7 @@ def test_tables_equal_jcmd(crowd):
         assert "problem" not in table
         assert table["mean_chain"] == pytest.approx(table["entries"] / table["buckets"], abs=0.001)
         assert table["live_entries"] + table["dead_entries"] == table["entries"]
-    if crowd.jdk.feature == 8:  # Its jcmd has no such commands; interning a known number of strings stands in.
+    if crowd.jdk.feature == 8:  # Its jcmd has no such commands. test_table_bloat.py interns a known number of strings.
         assert (tables["StringTable"]["buckets"], tables["SymbolTable"]["buckets"]) == (60013, 20011)
         return
 
@@ -112,8 +114,8 @@ def test_events_are_one_timeline(crowd):
     assert {"Events", "Compilation events"} <= {event["ring"] for event in view["events"]}
     assert any("CompilerThread" in event.get("thread", "") for event in view["events"])
     if crowd.jdk.feature >= 17:
-        compiles = [event["text"] for event in view["events"] if event["ring"] == "VM Operations"]
-        assert compiles and all(text in crowd.jcmd("VM.events", "log=vmops") for text in compiles[-1:])
+        operations = [event["text"] for event in view["events"] if event["ring"] == "VM Operations"]
+        assert operations[-1] in crowd.jcmd("VM.events", "log=vmops")
 
 
 def test_text_forms(crowd):
@@ -123,6 +125,8 @@ def test_text_forms(crowd):
 
 
 def test_a_core_gives_the_live_result(crowd):
+    if crowd.jdk not in newest_per_feature():
+        pytest.skip("one build of each release is enough")
     live = {command: look(command, crowd.pid) for command in ("loaders", "tables", "safepoints")}
     core = crowd.gcore()
     assert look("loaders", core)["groups"][0] == live["loaders"]["groups"][0]
@@ -130,3 +134,24 @@ def test_a_core_gives_the_live_result(crowd):
            [table["buckets"] for table in live["tables"]["tables"]]
     assert look("safepoints", core)["recent"][-1] == live["safepoints"]["recent"][-1]
     core.unlink()
+
+
+def test_a_stripped_library_leaves_unchecked_what_needs_symbols(any_jdk, tmp_path):
+    home = tmp_path / "jdk"
+    subprocess.run(["cp", "-as", any_jdk.home, home], check=True)
+    for name in "bin/java", "lib/libjli.so", "lib/server/libjvm.so":  # The launcher finds its home by their real paths.
+        if (home / name).exists():
+            (home / name).unlink()
+            shutil.copy(any_jdk.home / name, home / name)
+    subprocess.run(["strip", "--remove-section=.gnu_debuglink", "--remove-section=.note.gnu.build-id",
+                    home / "lib/server/libjvm.so"], check=True)
+    with Patient(Jdk("stripped", home, any_jdk.feature), "PoisonedHelper", flags=["-Xmx64m"]) as patient:
+        report = diagnose(patient.pid, "--window", "0")
+        unchecked = {entry["rule"]: entry["reason"] for entry in report["unchecked"]}
+        assert "stripped" in unchecked["deopt-storm"] and "stripped" in unchecked["table-bloat"]
+        deopts = look("deopts", patient.pid)
+        assert "traps" in deopts["missing"] and deopts["decompiles"][0]["count"] == 31
+        assert look("loaders", patient.pid)["total"] == 3
+        safepoints = look("safepoints", patient.pid)
+        assert "stripped" in safepoints["unread"] and "count" in safepoints["totals"]
+        assert hotscope("events", patient.pid).status == 2

@@ -23,7 +23,6 @@ Result<ClassGraphLayout> ClassGraphLayout::resolve(Vm& vm) {
   const auto& structs = *TRY(vm.structs());
   const auto word = vm.word();
   ClassGraphLayout layout{.first = TRY(structs.pointer("ClassLoaderDataGraph::_head")),
-                          .data_size = TRY(structs.size("ClassLoaderData")),
                           .next = TRY(structs.pointer("ClassLoaderData::_next")),
                           .loader = TRY(structs.pointer("ClassLoaderData::_class_loader")),
                           .metaspace = {2 * word},
@@ -42,7 +41,7 @@ Result<ClassGraphLayout> ClassGraphLayout::resolve(Vm& vm) {
   layout.klasses = TRY(structs.pointer("ClassLoaderData::_klasses"));
   layout.is_hidden = TRY(structs.offset("ClassLoaderData::_has_class_mirror_holder",
                                         "ClassLoaderData::_is_unsafe_anonymous", "ClassLoaderData::_is_anonymous"));
-  if (layout.data_size >= layout.next.offset + 3 * word)
+  if (TRY(structs.size("ClassLoaderData")) >= layout.next.offset + 3 * word)
     layout.loader_class = {{{layout.next.offset + word}, {layout.next.offset + 2 * word}}};
   return layout;
 }
@@ -51,11 +50,11 @@ Result<MetaspaceLayout> MetaspaceLayout::resolve(Vm& vm) {
   constexpr std::int64_t kFirstWithLevels = 16;
   const auto& structs = *TRY(vm.structs());
   const auto word = vm.word();
-  if (has_bare_loader_data(structs)) return MetaspaceLayout{.spaces = {{{0}, {word}}}, .capacity_words = 8 * word};
-  MetaspaceLayout layout{.spaces = {{{2 * word}, {3 * word}}}, .capacity_words = 8 + 4 * word};
+  if (has_bare_loader_data(structs)) return MetaspaceLayout{.spaces = {{{0}, {word}}}, .head = {8 * word}};
+  MetaspaceLayout layout{.spaces = {{{2 * word}, {3 * word}}}, .head = {8 + 4 * word}};
   if (TRY(vm_major_version(vm)) >= kFirstWithLevels) {
-    layout.chunks = {
-        .first = {3 * word}, .next = {6 * word}, .committed_words = 2 * word, .level = 3 * word, .size = 7 * word};
+    layout.head = {3 * word};
+    layout.chunks = {.next = {6 * word}, .committed_words = 2 * word, .level = 3 * word, .size = 7 * word};
   }
   return layout;
 }

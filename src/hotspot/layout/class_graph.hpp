@@ -10,7 +10,6 @@ namespace hotscope::hotspot {
 /// Each loader has a ClassLoaderData, and so has each hidden class that can be unloaded by itself.
 struct ClassGraphLayout {
   PointerField first;  // Static.
-  std::uint64_t data_size = 0;
   PointerField next;
   PointerField loader;
   PointerField klasses;
@@ -35,7 +34,6 @@ struct MetaspaceLayout {
   struct Chunks {
     static constexpr std::uint64_t kLevels = 15;
 
-    PointerField first;
     PointerField next;
     std::uint64_t committed_words = 0;
     std::uint64_t level = 0;  // One byte.
@@ -46,7 +44,7 @@ struct MetaspaceLayout {
   };
 
   std::array<PointerField, 2> spaces;
-  std::uint64_t capacity_words = 0;  // In a space, where there is no list of chunks.
+  PointerField head;  // In a space: its first chunk, or where there is no list of chunks, its capacity in words.
   std::optional<Chunks> chunks;
 
   static Result<MetaspaceLayout> resolve(Vm& vm);

@@ -34,7 +34,7 @@ Status read_counters(Vm& vm, Loaders& loaders) {
 std::optional<Count> count_if_few(Vm& vm) {
   Count total;
   std::size_t seen = 0;
-  const auto walked = for_each_loader_data(vm, [&](const LoaderData& data) {
+  const auto walked = for_each_loader_data(vm, [&](const LoaderData& data, Window& /*window*/) {
     total += Count{data.is_hidden ? 0 : 1};
     return ++seen <= kShortWalk;
   });
@@ -87,12 +87,21 @@ void read_names_of(Vm& vm, const NameUses& uses, LoaderGroup& group) {
 struct Census {
   std::vector<LoaderGroup> groups;
   std::vector<LoaderData> data;
-  std::vector<std::size_t> group_of;  // For each of `data`.
+  std::vector<std::size_t> group_of;  // For each of `data`, like the next.
+  std::vector<SpaceHeads> spaces;
+  bool spaces_read = true;
 };
 
 Result<Census> group_loaders(Vm& vm) {
   Census census;
-  TRY(for_each_loader_data(vm, [&](const LoaderData& data) { return census.data.push_back(data), true; }));
+  const auto& metaspace = *TRY(vm.layout<MetaspaceLayout>());
+  TRY(for_each_loader_data(vm, [&](const LoaderData& data, Window& window) {
+    const auto heads = read_space_heads(window, metaspace, data.metaspace);
+    census.data.push_back(data);
+    census.spaces.push_back(heads.value_or(SpaceHeads{}));
+    census.spaces_read = census.spaces_read && heads;
+    return true;
+  }));
   std::unordered_map<Address, std::size_t> by_class;
   std::map<std::string, std::size_t> by_name;  // A loader's class may itself be loaded many times.
   for (const auto& data : census.data) {
@@ -114,9 +123,11 @@ void keep_large_groups(Census& census) {
   for (std::size_t i = 0; i < census.data.size(); ++i) {
     if (census.groups[census.group_of[i]].loaders < kManyLoaders) continue;
     census.data[kept] = census.data[i];
+    census.spaces[kept] = census.spaces[i];
     census.group_of[kept++] = census.group_of[i];
   }
   census.data.resize(kept);
+  census.spaces.resize(kept);
   census.group_of.resize(kept);
 }
 
@@ -132,7 +143,8 @@ Status look_into_groups(Vm& vm, Census& census) {
   }));
   for (std::size_t i = 0; i < names.size(); ++i) read_names_of(vm, names[i], census.groups[i]);
 
-  const auto sizes = metaspace_of(vm, census.data).value_or(std::vector<ByteCount>{});
+  if (!census.spaces_read) return {};
+  const auto sizes = metaspace_of(vm, census.spaces).value_or(std::vector<ByteCount>{});
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     auto& sum = census.groups[census.group_of[i]].metaspace;
     sum = sum.value_or(ByteCount{}) + sizes[i];

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/flags.hpp"
 #include "model/trap_rates.hpp"
 #include "rules/compile_command.hpp"
+#include "rules/decompile_history.hpp"
 #include "rules/known_bugs.hpp"
 #include "rules/rule.hpp"
 
@@ -20,14 +20,10 @@ constexpr double kHealingFactor = 10;
 constexpr PerSecond kCriticalRate{20'000};
 // One look has only the VM's last few traps to go by. They must be this fresh to speak for the present.
 constexpr Millis kFresh = 1_s;
-
-// C2 stops healing at half of PerMethodRecompilationCutoff, plus one.
-constexpr std::int64_t kDefaultRecompilationCutoff = 400;
-// A healthy method is decompiled a few times in its life. Inlined ten times, one with this many reaches the cutoff.
-constexpr Count kSuspectDecompiles{20};
+// The shortest ring holds two traps and the usual one five or ten. Two threads may trap at once by chance.
+constexpr Count kLeastInRing{3};
 
 constexpr std::string_view kNoAction = "none";
-constexpr std::string_view kNoCutoff = "-XX:PerMethodRecompilationCutoff=-1";
 
 struct Storm {
   TrapRate kind;
@@ -36,18 +32,20 @@ struct Storm {
   std::optional<TrapSite> site;
 };
 
-struct History {
-  Decompiles decompiles;
-  std::optional<Count> copies;  // In the trapping code.
+bool is_of_kind(const TrapSite& site, const TrapRate& kind) {
+  return site.reason == kind.reason && site.action == kind.action;
+}
 
-  [[nodiscard]] Count sum() const { return {decompiles.count.value * copies.value_or(Count{1}).value}; }
-};
-
-std::optional<Count> cutoff_of(const Series& run) {
-  const auto flags = run.latest(&Observation::flags);
-  const auto value =
-      (flags ? (*flags)->integer("PerMethodRecompilationCutoff") : std::nullopt).value_or(kDefaultRecompilationCutoff);
-  return value < 0 ? std::nullopt : std::optional(Count{(value / 2) + 1});
+/// The sites of one kind of trap as if they were one.
+TrapSite all_of_kind(const std::vector<TrapSite>& sites, const TrapRate& kind) {
+  TrapSite all;
+  for (const auto& site : sites) {
+    if (!is_of_kind(site, kind) || !site.first) continue;
+    all.count += site.count;
+    all.first = std::min(all.first.value_or(*site.first), *site.first);
+    all.last = std::max(all.last, site.last);
+  }
+  return all;
 }
 
 std::optional<Storm> storm_of(const Series& run, const TrapRates& rates, const TrapRate& kind,
@@ -56,9 +54,8 @@ std::optional<Storm> storm_of(const Series& run, const TrapRates& rates, const T
   const auto is_storm = [&](Count traps, std::optional<PerSecond> pace) {
     return traps >= kStormTraps * factor && pace >= kStormRate * factor;
   };
-  const auto match = std::find_if(sites.begin(), sites.end(), [&](const TrapSite& site) {
-    return site.reason == kind.reason && site.action == kind.action;
-  });
+  const auto match =
+      std::find_if(sites.begin(), sites.end(), [&](const TrapSite& site) { return is_of_kind(site, kind); });
   const auto site = match == sites.end() ? std::nullopt : std::optional(*match);
   const auto pace = site ? pace_of(*site) : std::nullopt;
 
@@ -71,59 +68,16 @@ std::optional<Storm> storm_of(const Series& run, const TrapRates& rates, const T
     return Storm{kind, *kind.traps, fmt::format("{} in {}", *kind.in_window, *rates.window), site};
   }
   const auto now = run.observations.back().uptime;
-  if (site && is_storm(kind.count, pace) && (!now || *now - *site->last < kFresh)) {
-    return Storm{kind, *pace, fmt::format("the pace of the VM's last {}; it has counted {}", site->count, kind.count),
-                 site};
+  const auto ring = all_of_kind(sites, kind);
+  const bool is_fresh = ring.count >= kLeastInRing && ring.last && (!now || *now - *ring.last < kFresh);
+  if (kind.action == kNoAction && is_fresh && is_storm(kind.count, pace_of(ring))) {
+    return Storm{kind, *pace_of(ring),
+                 fmt::format("the pace of the VM's last {}; it has counted {}", ring.count, kind.count), site};
   }
   if (sites.empty() && now > 0_ms && is_storm(kind.count, rate(kind.count.value, *now))) {
     return Storm{kind, rate(kind.count.value, *now), fmt::format("{} since the JVM started", kind.count), site};
   }
   return std::nullopt;
-}
-
-bool same_method(const MethodId& a, const MethodId& b) {
-  return a.name == b.name && (a.signature.empty() || b.signature.empty() || a.signature == b.signature);
-}
-
-/// How often `method` is part of the trapping code, where the source can tell.
-std::optional<Count> copies_in(const TrapSite& site, const MethodId& method) {
-  Count copies{std::count_if(site.inlined.begin(), site.inlined.end(),
-                             [&](const MethodId& copy) { return same_method(copy, method); })};
-  if (site.callees) {
-    for (const auto& callee : *site.callees) {
-      if (same_method(callee.method, method)) copies = std::max(copies, callee.calls);
-    }
-  }
-  if (same_method(site.compiled, method) || same_method(site.method, method)) return std::max(copies, Count{1});
-  return site.inlined.empty() && !site.callees ? std::nullopt : std::optional(copies);
-}
-
-/// Where only the sites of earlier traps are known, those in the trapping method's own class count as its own.
-std::optional<History> history_by_traps(const std::vector<Decompiles>& ranking, const TrapSite& site, Count cutoff) {
-  Decompiles own{.method = site.compiled.name.empty() ? site.method : site.compiled, .by_trap_site = true};
-  for (const auto& method : ranking)
-    own.count += method.method.holder() == own.method.holder() ? method.count : Count{};
-  if (own.count >= cutoff / 2) return History{own, std::nullopt};
-  if (ranking.front().count < kSuspectDecompiles / 2) return std::nullopt;
-  return History{ranking.front(), std::nullopt};
-}
-
-/// The method that adds most to the sum that C2 judged. Where the code is not seen to hold enough decompiles, the
-/// most decompiled method of the JVM stands in, with no count of copies.
-std::optional<History> guilty_history(const std::vector<Decompiles>& ranking, const std::optional<TrapSite>& site,
-                                      Count cutoff) {
-  if (site && !ranking.empty() && ranking.front().by_trap_site) return history_by_traps(ranking, *site, cutoff);
-  std::optional<History> best;
-  Count sum;
-  for (const auto& method : ranking) {
-    const History history{method, site ? copies_in(*site, method.method) : std::nullopt};
-    if (history.copies <= Count{0}) continue;
-    sum += history.sum();
-    if (!best || history.sum() > best->sum()) best = history;
-  }
-  if (best && (sum >= cutoff / 2 || best->decompiles.count >= kSuspectDecompiles)) return best;
-  if (ranking.empty() || ranking.front().count < kSuspectDecompiles / 2) return std::nullopt;
-  return History{ranking.front(), std::nullopt};
 }
 
 std::string place_of(const TrapSite& site) {
@@ -175,52 +129,63 @@ void blame_history(const History& history, bool is_helper, Count cutoff, Finding
       method_culprit(method, is_helper ? "the inlined helper whose decompiles C2 counts" : "was decompiled too often"));
 }
 
-void explain_no_action(const Series& run, const Storm& storm, Finding& finding) {
-  const auto cutoff = cutoff_of(run).value_or(Count{(kDefaultRecompilationCutoff / 2) + 1});
-  const auto ranking = decompile_ranking(run);
-  const auto history = ranking ? guilty_history(*ranking, storm.site, cutoff) : std::nullopt;
-  if (history) {
-    const auto& method = history->decompiles.method;
-    const auto* root = !storm.site                         ? nullptr
-                       : storm.site->compiled.name.empty() ? &storm.site->method
-                                                           : &storm.site->compiled;
-    const bool is_helper = root != nullptr && !same_method(*root, method);
-    blame_history(*history, is_helper, cutoff, finding);
-    const auto flag = compile_command("dontinline", {.name = method.name});
-    // It cures for certain only if the helper is known to be there, and is not itself past the limit.
-    if (is_helper && flag && history->copies && history->decompiles.count < cutoff) {
-      finding.remedies.push_back(
-          {.summary =
-               "Needs a restart. The helper is then called, which costs nanoseconds, and its history stays its own.",
-           .jvm_flags = {*flag}});
-    }
-  } else if (!ranking) {
-    finding.collect_next.push_back(
-        {.summary = fmt::format("Finds the method whose history is to blame; {}.", ranking.error().message),
-         .commands = {"hotscope diagnose PID"}});
-  }
-  finding.cause.emplace_back(
-      "Past that limit C2 still leaves untaken branches out of the code, but marks their traps \"action none\": each "
-      "hit drops to the interpreter, and the code is never replaced.");
-  if (!history)
-    finding.cause.back().replace(
-        0, std::string_view("Past that limit").size(),
-        fmt::format("Once a method and all that it inlines have been decompiled {} times,", cutoff));
-  finding.remedies.push_back({.summary = "Needs a restart. C2 then recompiles however often it has to.",
-                              .jvm_flags = {std::string(kNoCutoff)}});
-  finding.remedies.push_back({.summary = "A restart alone ends the storm, until the same history builds up again."});
-  finding.known_bugs = known_bugs("trap-action-none", run.jvm);
-  finding.background.emplace_back(
-      "Decompile counts belong to the inlined methods, and outlive their callers. So a new class that inlines them is "
-      "sick from its first compile, hosts differ by the traffic they have seen, and a restart cures.");
-}
-
 Remedy keep_from_c2(const MethodId& method) {
   if (auto flag = compile_command("exclude", method)) {
     return {.summary = "Needs a restart; this one method then runs interpreted.", .jvm_flags = {std::move(*flag)}};
   }
   return {.summary = "Needs a restart. It turns C2 off, which slows all hot code.",
           .jvm_flags = {"-XX:TieredStopAtLevel=1"}};
+}
+
+Remedy lift_limit() {
+  return {.summary = "Needs a restart. C2 then recompiles however often it has to.",
+          .jvm_flags = {"-XX:PerMethodRecompilationCutoff=-1"}};
+}
+
+void explain_history(const Storm& storm, const History& history, Count cutoff, Finding& finding) {
+  const auto& method = history.decompiles.method;
+  const auto& site = storm.site;
+  const bool is_helper = site && !same_method(site->compiled.name.empty() ? site->method : site->compiled, method);
+  blame_history(history, is_helper, cutoff, finding);
+  finding.cause.emplace_back(
+      "Past that limit C2 still leaves untaken branches out of the code, but marks their traps \"action none\": each "
+      "hit drops to the interpreter, and the code is never replaced.");
+  const auto flag = compile_command("dontinline", {.name = method.name});
+  // It cures for certain only if the helper is known to be there, and is not itself past the limit.
+  if (is_helper && flag && history.copies && history.decompiles.count < cutoff) {
+    finding.remedies.push_back(
+        {.summary =
+             "Needs a restart. The helper is then called, which costs nanoseconds, and its history stays its own.",
+         .jvm_flags = {*flag}});
+  }
+  finding.remedies.push_back(lift_limit());
+}
+
+void explain_no_action(const Series& run, const Storm& storm, Finding& finding) {
+  const auto cutoff = decompile_limit(run).count;
+  const auto ranking = decompile_ranking(run);
+  if (const auto history = ranking ? guilty_history(*ranking, storm.site, cutoff) : std::nullopt) {
+    explain_history(storm, *history, cutoff, finding);
+  } else {
+    finding.cause.push_back(
+        fmt::format("Each hit of a trap with \"action none\" drops to the interpreter, and the code is never replaced. "
+                    "As a rule C2 "
+                    "emits those once a method and all that it inlines have been decompiled {} times, but no such "
+                    "method was found.",
+                    cutoff));
+    finding.remedies.push_back(lift_limit());
+    finding.remedies.back().jvm_flags.emplace_back("-XX:PerBytecodeRecompilationCutoff=-1");
+    if (storm.site) finding.remedies.push_back(keep_from_c2(storm.site->method));
+    if (run.origin == Origin::kFiles) {
+      finding.collect_next.push_back(
+          {.summary = "Finds the method whose history is to blame.", .commands = {"hotscope diagnose PID"}});
+    }
+  }
+  finding.remedies.push_back({.summary = "A restart alone ends the storm, until the same history builds up again."});
+  finding.known_bugs = known_bugs("trap-action-none", run.jvm);
+  finding.background.emplace_back(
+      "Decompile counts belong to the inlined methods, and outlive their callers. So a new class that inlines them is "
+      "sick from its first compile, hosts differ by the traffic they have seen, and a restart cures.");
 }
 
 Finding report_storm(const Series& run, const Storm& storm) {
@@ -267,10 +232,9 @@ Finding report_recompiling(const Series& run, const Decompiles& method, Count cu
       .evidence = {.figures = {{"decompiles", method.count.value}}}};
   if (method.first && method.last)
     finding.evidence.notes.push_back(fmt::format("from {} to {} after the JVM started", *method.first, *method.last));
-  if (cutoff_of(run)) {
+  if (!decompile_limit(run).is_lifted) {
     finding.known_bugs = known_bugs("trap-action-none", run.jvm);
-    finding.remedies.push_back({.summary = "Needs a restart. C2 then recompiles however often it has to.",
-                                .jvm_flags = {std::string(kNoCutoff)}});
+    finding.remedies.push_back(lift_limit());
   }
   if (past_limit) finding.remedies.push_back(keep_from_c2(method.method));
   finding.collect_next.push_back(
@@ -287,7 +251,7 @@ Verdict judge(const Series& run) {
     }
   }
   // A high count alone is no fault where the traps are known to be calm, unless it is still rising.
-  const auto cutoff = cutoff_of(run).value_or(Count{(kDefaultRecompilationCutoff / 2) + 1});
+  const auto cutoff = decompile_limit(run).count;
   for (const auto& method : decompile_ranking(run).value_or(std::vector<Decompiles>{})) {
     const bool rising = method.count >= cutoff && recent_decompiles(run, method) >= kSuspectDecompiles;
     if (rising || (!rates && method.count >= kSuspectDecompiles)) return found(report_recompiling(run, method, cutoff));
