@@ -123,6 +123,14 @@ def test_safepoint_stall(release):
             assert_passes("safepoint-stall", patient, "--window", "500ms")
 
 
+def test_safepoint_stall_in_a_core(any_jdk):
+    flags = ["-Xmx32m", "-XX:+UseSerialGC", *Patient.SMALL_CORE]
+    with Patient(any_jdk, "LongSafepointSync", 120_000, flags=flags, env={"MALLOC_ARENA_MAX": "1"}) as patient:
+        wait_for_finding("safepoint-stall", patient.pid, "--window", "0")
+        (finding,) = diagnose(patient.gcore())["findings"]
+    assert (finding["rule"], culprits(finding)) == ("safepoint-stall", ["cruncher", "LongSafepointSync::crunch"])
+
+
 def test_gclocker_stall(release):
     flags = ["-Xmx64m", "-XX:+UseSerialGC"]
     with Patient(release, "GcLockerStall", flags=flags) as patient:

@@ -31,7 +31,6 @@ def test_memory_agrees_with_the_kernel_and_the_jvm(jdk):
         cache = hotscope("codecache", patient.pid, "--format", "json").json
 
     assert sum(owned.get("resident_bytes", 0) for owned in owners.values()) == shown["resident_bytes"]
-    assert owners["unexplained"]["resident_bytes"] < 0.1 * shown["resident_bytes"]
     assert owners["heap"]["resident_bytes"] == pytest.approx(64 * MB, rel=0.05)
     assert owners["direct buffers"]["resident_bytes"] == pytest.approx(40 * MB, rel=0.05)
     assert owners["mapped files"]["resident_bytes"] > 30 * MB
@@ -41,6 +40,7 @@ def test_memory_agrees_with_the_kernel_and_the_jvm(jdk):
     ours = {category["name"]: category["committed_bytes"] for category in shown["tracked"]["categories"]}
     for name in ("Java Heap", "Class", "Code", "GC", "Symbol", "Internal"):
         assert ours[name] == pytest.approx(theirs[name], rel=0.1, abs=64 << 10), name
+    assert owners["unexplained"]["resident_bytes"] < theirs["GC"]
     assert owners["heap"]["committed_bytes"] == pytest.approx(theirs["Java Heap"], rel=0.1)
 
     def mapped(category):

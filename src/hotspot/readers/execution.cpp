@@ -1,6 +1,7 @@
 #include "model/execution.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "hotspot/class_init.hpp"
 #include "hotspot/flag_table.hpp"
@@ -9,6 +10,7 @@
 #include "hotspot/layout/execution.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/reader.hpp"
+#include "hotspot/stacks/stack_reader.hpp"
 #include "model/threads.hpp"
 
 namespace hotscope::hotspot::readers {
@@ -39,6 +41,20 @@ Result<std::vector<InitWait>> read_init_waits(Vm& vm, const Threads& seen) {
     }
   }
   return waits;
+}
+
+/// An initialiser may itself wait for a task, which only its stack shows.
+Status add_initialisers_stacks(Vm& vm, const std::vector<InitWait>& waits, Threads& seen) {
+  const auto& threads = *TRY(vm.current<JavaThreads>());
+  std::set<std::optional<Tid>> initialisers;
+  for (const auto& wait : waits) initialisers.insert(wait.initialiser);
+  std::vector<StackJob> jobs;
+  for (auto& thread : seen.threads) {
+    if (!thread.frames.empty() || !thread.address || !initialisers.contains(thread.tid)) continue;
+    if (const auto* object = threads.find(*thread.address)) jobs.push_back({object, &thread});
+  }
+  if (!jobs.empty()) TRY(StackReader::open(vm, {})).read_resting(jobs);
+  return {};
 }
 
 Result<GcLocker> read_gc_locker(Vm& vm, Depth depth) {
@@ -77,10 +93,12 @@ Result<std::vector<StuckMethod>> read_stuck_methods(Vm& vm, const Threads& seen)
   TRY(vm.layout<CompilabilityLayout>());
   std::vector<StuckMethod> methods;
   const Thread* unseen = nullptr;
+  bool any_seen = false;
   for (const auto& thread : seen.threads) {
     if (thread.vm_state != name_of(VmState::kInJava) || !thread.tid) continue;
     const auto* top = thread.top_java_frame();
     if (top == nullptr) unseen = &thread;
+    any_seen = any_seen || top != nullptr;
     if (top == nullptr || top->kind != FrameKind::kInterpreted) continue;
     auto stuck = TRY(read_if_stuck(vm, top->method));
     if (!stuck) continue;
@@ -88,7 +106,7 @@ Result<std::vector<StuckMethod>> read_stuck_methods(Vm& vm, const Threads& seen)
         std::find_if(methods.begin(), methods.end(), [&](const auto& each) { return each.method == stuck->method; });
     (known == methods.end() ? methods.emplace_back(std::move(*stuck)) : *known).threads.push_back(*thread.tid);
   }
-  if (methods.empty() && unseen != nullptr) {
+  if (!any_seen && unseen != nullptr) {
     return fail(Fault::kUnavailable, "a running thread's stack was not read{}{}",
                 unseen->stack_ends.empty() ? "" : ": ", unseen->stack_ends);
   }
@@ -107,7 +125,7 @@ Result<Carriers> read_carriers(Vm& vm, const Threads& seen) {
 void read(const Reading& reading) {
   auto& vm = reading.vm;
   Execution execution{.gc_locker = read_gc_locker(vm, reading.request.depth)};
-  const auto& threads = reading.observation.threads;
+  auto& threads = reading.observation.threads;
   if (const auto structs = vm.structs(); !structs) {
     execution.init_waits = decltype(execution.init_waits)::missing(structs.error().message);
     execution.stuck_methods = decltype(execution.stuck_methods)::missing(structs.error().message);
@@ -115,6 +133,9 @@ void read(const Reading& reading) {
     execution.stuck_methods = read_stuck_methods(vm, *threads);
     execution.carriers = read_carriers(vm, *threads);
     execution.init_waits = read_init_waits(vm, *threads);
+    if (execution.init_waits && !execution.init_waits->empty() && reading.is_last) {
+      (void)add_initialisers_stacks(vm, *execution.init_waits, threads.edit());
+    }
   }
   reading.observation.execution = std::move(execution);
 }

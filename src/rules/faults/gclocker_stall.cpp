@@ -18,7 +18,8 @@ void blame(Seen<Execution> look, Finding& finding) {
   for (const Tid tid : look->gc_locker->inside) {
     const auto* thread = find_thread(*look.at, tid);
     if (thread == nullptr) continue;
-    finding.evidence.stacks.push_back(*thread);
+    std::erase_if(finding.evidence.stacks.emplace_back(*thread).frames,
+                  [](const Frame& frame) { return !frame.is_java(); });
     finding.culprits.push_back(thread_culprit(*thread, "is in a critical section"));
     const auto* native = thread->top_java_frame();
     const auto* caller = application_frame(thread->frames);
@@ -54,8 +55,8 @@ Verdict judge(const Series& run) {
   if (seen.empty()) return fail(Fault::kUnavailable, "{}", reason.empty() ? "the GC locker is not shown" : reason);
   const auto& last = *seen.back()->gc_locker;
   const auto waits = [](const Seen<Execution>& look) { return look->gc_locker->gc_waits == true; };
-  const Share held_off{static_cast<double>(std::count_if(seen.begin(), seen.end(), waits)) /
-                       static_cast<double>(seen.size())};
+  const auto waiting = std::count_if(seen.begin(), seen.end(), waits);
+  const Share held_off{static_cast<double>(waiting) / static_cast<double>(seen.size())};
   const auto span = time_between(*seen.front().at, *seen.back().at);
   const bool long_enough = seen.size() >= kFewestLooks && span >= kLongStall;
   const bool failed = last.allocations_failed > Count{0};
@@ -73,7 +74,7 @@ Verdict judge(const Series& run) {
   } else if (long_enough && held_off >= kMostLooks) {
     finding.summary = fmt::format("Native code holds off the collector {} of the time", held_off);
     finding.evidence.notes = {
-        fmt::format("a collection was waiting in {} of {} looks over {}", held_off, seen.size(), *span)};
+        fmt::format("a collection was waiting in {} of {} looks over {}", waiting, seen.size(), *span)};
     finding.evidence.figures["held_off_share"] = held_off.value;
   } else if (!long_enough && waits(seen.back())) {
     return too_brief(run, "a collection waits for native code");

@@ -13,16 +13,20 @@ constexpr Millis kLasting = 1_s;
 // In a recording: the share of all the carriers' time that pinned threads took.
 constexpr Share kMostOfTheTime{0.5};
 
-bool has_frame(const Thread& thread, std::string_view name) {
-  return std::any_of(thread.frames.begin(), thread.frames.end(),
-                     [&](const Frame& frame) { return frame.name == name; });
+bool is_parked_on_carrier(const Thread& thread) {
+  return std::any_of(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) {
+    return frame.name == std::string_view("java.lang.VirtualThread::parkOnCarrierThread");
+  });
 }
 
-bool is_carrier(const Thread& thread) { return thread.role != ThreadRole::kVirtual && thread.mounted_id.has_value(); }
+/// The scheduler gives its carriers the names of any fork/join pool's workers.
+bool may_be_carrier(const Thread& thread) {
+  return thread.mounted_id || (thread.name.starts_with("ForkJoinPool-") && contains(thread.name, "-worker-"));
+}
 
 /// Object.wait and file I/O are not meant: the scheduler adds a carrier for as long as they take.
 bool is_pinned(const Thread& thread) {
-  if (has_frame(thread, "java.lang.VirtualThread::parkOnCarrierThread") || !thread.awaited_class.empty()) return true;
+  if (is_parked_on_carrier(thread) || !thread.awaited_class.empty()) return true;
   return std::any_of(thread.locks.begin(), thread.locks.end(),
                      [](const LockUse& lock) { return lock.relation == LockRelation::kEntering; });
 }
@@ -35,13 +39,16 @@ struct Census {
 
 Census take_census(const Threads& threads) {
   Census census;
+  // Thread.dump_to_file lists virtual threads on their own. Other sources show them on top of their carriers.
+  const bool apart = std::any_of(threads.threads.begin(), threads.threads.end(), [](const Thread& thread) {
+    return thread.role == ThreadRole::kVirtual && is_parked_on_carrier(thread);
+  });
   for (const auto& thread : threads.threads) {
-    // An idle carrier is known only by the name that the scheduler gave it.
-    const bool idle = thread.name.starts_with("ForkJoinPool-") && thread.name.find("-worker-") != std::string::npos;
-    if (is_carrier(thread) || idle) ++census.carriers;
-    if (!is_carrier(thread)) continue;
-    if (is_pinned(thread)) census.pinned.push_back(&thread);
-    if (is_pinned(thread) || thread.vm_state == "blocked") ++census.blocked;
+    if (may_be_carrier(thread)) ++census.carriers;
+    const bool pinned = apart ? thread.role == ThreadRole::kVirtual && is_parked_on_carrier(thread)
+                              : thread.mounted_id && is_pinned(thread);
+    if (pinned) census.pinned.push_back(&thread);
+    if (pinned || (thread.mounted_id && thread.vm_state == "blocked")) ++census.blocked;
   }
   return census;
 }
@@ -132,8 +139,18 @@ Verdict judge(const Series& run) {
   // The scheduler starts carriers as it needs them. Without its size, one carrier may be the first of many.
   const auto last = take_census(*seen.back());
   const auto all = parallelism ? parallelism->value : std::max<std::int64_t>(last.carriers, 2);
-  if (last.pinned.empty() || std::ssize(last.pinned) < all || take_census(*seen.front()).blocked < all)
-    return healthy();
+  if (last.pinned.empty() && !seen.back()->partial.empty()) {
+    return fail(Fault::kUnavailable, "{}", seen.back()->partial);
+  }
+  if (last.pinned.empty()) return healthy();
+  if (!parallelism && std::ssize(last.pinned) < all) {
+    auto finding = from_stacks(run, last);
+    finding.severity = Severity::kInfo;
+    finding.summary = fmt::format("Blocked virtual threads pin {}; it is not known how many there may be",
+                                  counted(std::ssize(last.pinned), "carrier"));
+    return found(std::move(finding));
+  }
+  if (std::ssize(last.pinned) < all || take_census(*seen.front()).blocked < all) return healthy();
   if (run.origin == Origin::kLive && !(time_between(*seen.front().at, *seen.back().at) >= kLasting)) {
     return too_brief(run, "every carrier is pinned");
   }

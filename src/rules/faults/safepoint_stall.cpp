@@ -48,9 +48,10 @@ std::optional<Stall> usual_wait(Seen<Safepoints> first, Seen<Safepoints> last) {
   return Stall{.pause = {.total = mean, .sync = mean}};
 }
 
-/// A thread that is blocked or in native code counts as stopped.
+/// A thread that is blocked or in native code counts as stopped, and so does one that sleeps on its way out of the VM.
 bool is_late(const Thread& thread) {
-  return thread.role == ThreadRole::kJava && (thread.vm_state == "in_Java" || thread.vm_state == "in_vm");
+  if (thread.role != ThreadRole::kJava || thread.kernel_state == "S") return false;
+  return thread.vm_state == "in_Java" || (thread.vm_state == "in_vm" && !thread.kernel_state.empty());
 }
 
 std::vector<Thread> late_threads(const Series& run, const std::vector<Seen<Safepoints>>& seen) {
@@ -59,6 +60,12 @@ std::vector<Thread> late_threads(const Series& run, const std::vector<Seen<Safep
     if (!(*look)->synchronizing || !look->at->threads) continue;
     const auto& threads = look->at->threads->threads;
     std::copy_if(threads.begin(), threads.end(), std::back_inserter(late), is_late);
+  }
+  // A running thread's stack is read only in the last look.
+  for (auto& thread : late) {
+    const auto* later =
+        thread.tid && thread.frames.empty() ? find_thread(run.observations.back(), *thread.tid) : nullptr;
+    if (later != nullptr) thread = *later;
   }
   if (!late.empty() || run.origin == Origin::kFiles) return late;
   // No look fell within a wait. Only a thread that all the others waited for can have run all the time.
@@ -71,10 +78,23 @@ std::vector<Thread> late_threads(const Series& run, const std::vector<Seen<Safep
   return late;
 }
 
-std::vector<Remedy> loop_remedies(const Series& run) {
+/// From JDK 10 they do by default, under every collector but Serial, Parallel and CMS. A log shows it by its
+/// operations.
+bool loops_have_checks(const Series& run, const Safepoints& safepoints) {
   const auto& flags = flags_of(run);
+  if (const auto set = flags.boolean("UseCountedLoopSafepoints"))
+    return *set && flags.integer("LoopStripMiningIter") != 0;
+  return run.jvm.jdk() >= JdkVersion{10, 0} &&
+         std::any_of(safepoints.operations.begin(), safepoints.operations.end(), [](const OperationPauses& each) {
+           const auto& name = each.operation;
+           return name.starts_with("G1") || name.starts_with("Shenandoah") || name.starts_with('Z') ||
+                  name.starts_with('X');
+         });
+}
+
+std::vector<Remedy> loop_remedies(const Series& run) {
   std::vector<Remedy> remedies;
-  if (flags.boolean("UseCountedLoopSafepoints") != true || flags.integer("LoopStripMiningIter") == 0) {
+  if (!loops_have_checks(run, *run.latest(&Observation::safepoints).value())) {
     auto& polls = remedies.emplace_back(Remedy{
         .summary =
             "Makes C2 check for safepoints in counted loops too. Needs a restart; tight loops get a little slower.",
@@ -96,7 +116,9 @@ void blame(const Series& run, std::vector<Thread> late, const Pause& pause, Find
     finding.culprits.push_back({.kind = CulpritKind::kThread, .name = name, .role = "did not stop"});
   }
   if (finding.culprits.empty()) {
-    finding.cause.emplace_back("What was read does not name the thread.");
+    finding.cause.emplace_back(
+        "What was read does not name the thread. It may also have been kept from running, by swapping or a lack of "
+        "CPU.");
     finding.culprits.push_back({.kind = CulpritKind::kOperation, .role = "had to wait"});
     finding.culprits.back().name = pause.operation.empty() ? "safepoint" : pause.operation;
     finding.collect_next = {{.summary = "Makes the JVM log the threads that are late.",
@@ -137,18 +159,33 @@ std::optional<Finding> disk_stall(const Series& run, Seen<Safepoints> look) {
   };
 }
 
+/// A core has no clock. But healthy JVMs spend so little time in this state that it is worth telling.
+Finding wait_of_unknown_length(const Series& run, const std::vector<Seen<Safepoints>>& seen) {
+  Finding finding{.severity = Severity::kInfo,
+                  .summary = "All threads were waiting for one to reach a safepoint",
+                  .cause = {"The core does not say for how long. If the JVM hung, this is why."}};
+  blame(run, late_threads(run, seen), seen.back()->in_progress.value_or(Pause{}), finding);
+  return finding;
+}
+
 Verdict judge(const Series& run) {
   const auto seen = TRY(run.all(&Observation::safepoints));
   const auto& last = *seen.back();
   if (auto finding = disk_stall(run, seen.back())) return found(std::move(*finding));
   auto stall = longest_wait(seen, run.origin);
   if (!stall) stall = usual_wait(seen.front(), seen.back());
-  if (!stall && last.synchronizing && !(last.in_progress && last.in_progress->sync)) {
-    return too_brief(run, "a safepoint waits for a thread");
-  }
+  if (!stall && last.synchronizing && run.origin == Origin::kCore) return found(wait_of_unknown_length(run, seen));
   const bool past = !stall && last.longest_sync >= kLongWait;
   if (past) stall = Stall{.pause = {.sync = last.longest_sync}};
+  if (!stall && last.synchronizing &&
+      !(last.in_progress && last.in_progress->sync && *last.in_progress->sync < kLongOnAverage)) {
+    return too_brief(run, "a safepoint waits for a thread");
+  }
   if (!stall) {
+    // The totals leave out a wait that has not ended.
+    if (!last.unread.empty() && !last.longest_sync) {
+      return fail(Fault::kUnavailable, "{}", last.unread);
+    }
     const bool timed = last.longest_sync || !last.slowest_syncs.empty() || (last.totals && last.totals->sync);
     return timed ? healthy() : fail(Fault::kUnavailable, "the time to reach a safepoint is not given");
   }
@@ -165,7 +202,7 @@ Verdict judge(const Series& run) {
   if (wait) finding.evidence.figures["sync_ms"] = wait->value;
   if (stall->goes_on && wait >= kHung) finding.severity = Severity::kCritical;
   if (!stall->pause.operation.empty()) finding.evidence.notes.push_back("the operation is " + stall->pause.operation);
-  if (last.totals && last.totals->sync) {
+  if (last.totals && last.totals->sync >= kLongOnAverage) {
     finding.evidence.notes.push_back(fmt::format("waits that have ended took {} in all, over {}", *last.totals->sync,
                                                  counted(last.totals->count.value, "safepoint")));
   }
