@@ -53,7 +53,7 @@ spec:
               drop: [ALL]
               add:
                 - SYS_PTRACE  # To read the memory of another user's process.
-                - DAC_READ_SEARCH  # To read its counters, a file that is private to that user.
+                - DAC_READ_SEARCH  # To read the files under /proc/PID that are private to that user.
           volumeMounts:
             - name: history
               mountPath: /history

@@ -23,8 +23,8 @@ constexpr double kMegabyte = 1 << 20;
 
 // Each notable difference lies well above what equal, healthy JVMs show among themselves.
 constexpr std::array kMeasures{
-    Measure{"compile_arena_bytes", "memory of running compiles", kBytes},
-    Measure{"compile_age_seconds", "age of the oldest running compile", kSeconds},
+    Measure{"compile_arena_bytes", "compile memory", kBytes},
+    Measure{"compile_age_seconds", "compile age", kSeconds},
     Measure{.name = "deopt_traps_total", .title = "deoptimization traps", .notable = 500},
     Measure{.name = "safepoints_total", .title = "safepoints", .notable = 50},
     Measure{.name = "safepoint_seconds_total", .title = "time at safepoints", .unit = kSeconds, .notable = 0.1},
@@ -185,6 +185,14 @@ std::vector<Sample> samples_of(const Series& run) {
   std::vector<Sample> samples;
   for (const auto& seen : run.observations) samples.push_back(sampler.take(seen));
   return samples;
+}
+
+std::set<std::string> keys_of(std::span<const Sample> samples) {
+  std::set<std::string> keys;
+  for (const auto& sample : samples) {
+    for (const auto& entry : sample.values) keys.insert(entry.first);
+  }
+  return keys;
 }
 
 std::vector<Point> course_of(std::span<const Sample> samples, std::string_view key) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,6 +57,8 @@ class Sampler {
 };
 
 std::vector<Sample> samples_of(const Series& run);
+
+std::set<std::string> keys_of(std::span<const Sample> samples);
 
 struct Point {
   Millis at;

@@ -50,7 +50,8 @@ void write(Page& page, const HistoryReport& report, Length length) {
     page.add("No check could run, so this history says nothing about the JVMs' health.", Style::kYellow).end_line();
     page.end_line();
   } else if (!report.has_fault()) {
-    page.add("No fault was found while these JVMs were watched.", Style::kGreen).end_line();
+    const auto* scope = report.unchecked.empty() ? "" : " by the checks that could run";
+    page.add(fmt::format("No fault found{} in all the time watched.", scope), Style::kGreen).end_line();
     page.end_line();
   }
   write_findings(page, report.findings, length);

@@ -1,7 +1,7 @@
 #include "report/timeline.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace hotscope::report {
 namespace {
@@ -43,10 +43,7 @@ std::vector<Timeline> timelines(std::span<const Sample> samples, std::span<const
   const Millis from = samples.front().at;
   const Millis span = samples.back().at - from;
   const bool long_run = span >= 60_s;
-  std::set<std::string> keys;
-  for (const auto& sample : samples) {
-    for (const auto& entry : sample.values) keys.insert(entry.first);
-  }
+  const auto keys = keys_of(samples);
 
   std::vector<Timeline> all;
   for (const auto& measure : all_measures()) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
 namespace hotscope::rules {
 namespace {
@@ -94,12 +93,8 @@ std::string in_words(const Trend& trend, const Measure& measure) {
 }  // namespace
 
 std::vector<Trend> trends(const Jvm& jvm, std::span<const Sample> samples) {
-  std::set<std::string> keys;
-  for (const auto& sample : samples) {
-    for (const auto& entry : sample.values) keys.insert(entry.first);
-  }
   std::vector<Trend> found;
-  for (const auto& key : keys) {
+  for (const auto& key : keys_of(samples)) {
     const Measure* measure = measure_of(key);
     const auto growth = measure != nullptr && measure->can_leak ? recent_growth(jvm, samples, key) : std::nullopt;
     if (!growth) continue;

@@ -137,9 +137,12 @@ void Follower::end_look(Millis now) {
     }
   };
   if (!suspected_.empty()) add_missed(sightings(ticks_, suspected_));
+  // A rule that cannot run on this look would judge the baseline alone.
+  auto slow_rules = kSlowRules;
+  for (const auto& gap : report.unchecked) slow_rules.erase(gap.rule);
   std::uint64_t period = 1;
   for (auto& baseline : baselines_) {
-    if (baseline) add_missed(sightings({*baseline}, kSlowRules));
+    if (baseline) add_missed(sightings({*baseline}, slow_rules));
     if (!baseline || looks_ % period == period / 2) baseline = baseline_of(look_.back());
     period *= 4;
   }

@@ -55,7 +55,7 @@ LogLine line_about(const Jvm& jvm, const Change& change) {
   line.rule = finding.rule;
   if (ended_at) {
     line.event = WatchEvent::kEnded;
-    line.message = fmt::format("{} after {}", ending, *ended_at - began_at);
+    line.message = fmt::format("held for {}, until {}", *ended_at - began_at, ending);
     return line;
   }
   line.severity = finding.severity;

@@ -55,7 +55,7 @@ TEST_F(Following, AQuietJvmGetsASampleEachIntervalAndALookEachMinute) {
   const auto news = run_for(600_s);
   EXPECT_EQ(news.samples.size(), 120);
   EXPECT_TRUE(news.changes.empty());
-  EXPECT_NEAR(deep_reads(), 2 * 10, 2);
+  EXPECT_NEAR(static_cast<double>(deep_reads()), 2 * 10, 2);
 }
 
 TEST_F(Following, AFindingBeginsWorsensAndEndsOnceEachAndHoldsNoThreadItDoesNotBlame) {

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <future>
 #include <iterator>
 
 #include "cli/source.hpp"
 #include "cli/stored.hpp"
 #include "report/comparison.hpp"
+#include "store/snapshot.hpp"
 
 namespace hotscope::cli::commands {
 namespace {
@@ -31,6 +33,22 @@ Result<std::vector<rules::Peer>> peers_in(const std::string& target, TargetOptio
   }));
   if (peers.empty()) return fail(Fault::kUnavailable, "no check could run on any of its JVMs");
   return peers;
+}
+
+/// A folder of snapshots stands for each of them. Any other folder holds the files of one JVM.
+std::vector<std::string> with_folders_opened(const std::vector<std::string>& targets) {
+  std::vector<std::string> opened;
+  for (const auto& target : targets) {
+    auto names = list_folder(target).value_or(std::vector<std::string>{});
+    std::sort(names.begin(), names.end());
+    const auto before = opened.size();
+    for (const auto& name : names) {
+      const std::string path = std::filesystem::path(target) / name;
+      if (store::is_snapshot(path) && !names_history({target})) opened.push_back(path);
+    }
+    if (opened.size() == before) opened.push_back(target);
+  }
+  return opened;
 }
 
 std::vector<Result<std::vector<rules::Peer>>> read_all(const TargetOptions& options) {
@@ -60,6 +78,7 @@ Result<Exit> run(CommandLine& line) {
   options.declare(line);
   auto output = TRY(line.parse());
 
+  options.targets = with_folders_opened(options.targets);
   auto read = read_all(options);
   std::vector<rules::Peer> peers;
   std::vector<UnreadTarget> unread;
