@@ -1,0 +1,74 @@
+"""Files. Each is a real JVM's, repeated to size with its clock running on."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+from measure import Row, peak_megabytes, race, seconds, system_jdk
+from support import BINARY, ROOT, Patient
+
+MB = 1_000_000
+TURN = b"\x01"  # Stands before the digits of each uptime, for the number of the repetition.
+OTHER_LINE = b"2024-03-01 10:15:00.123  INFO 7 --- [worker-3] c.s.OrderService : order \x01 took 12 ms\n"
+
+
+def repeat(block: bytes, size: int, path: Path) -> Path:
+    with path.open("wb") as file:
+        for turn in range(1, size // len(block) + 2):
+            file.write(block.replace(TURN, b"%d" % turn))
+    return path
+
+
+def files_of(name: str, flags: list[str], *wanted: str) -> list[bytes]:
+    with Patient(system_jdk(21), name, flags=flags, seconds=3) as jvm:
+        jvm.process.wait()
+        return [(jvm.folder / file).read_bytes() for file in wanted]
+
+
+def recordings(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
+    for name, chunks in samples.items():
+        path = folder / "recording.jfr"
+        path.write_bytes(chunks * (100 * MB // len(chunks) + 1))
+        peer = seconds(system_jdk(21).tool("jfr"), "view", "vm-operations", path, runs=2)
+        yield race(f"100 MB recording of {name}", seconds(BINARY, "diagnose", path, runs=3), "jfr view vm-operations", peer, 5)
+
+
+def texts(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
+    for name, block in samples.items():
+        path = repeat(block, 100 * MB, folder / "log")
+        speed = path.stat().st_size / MB / seconds(BINARY, "diagnose", path, runs=3)
+        yield Row(name, f"{speed:.0f} MB/s", "", "200 MB/s", speed >= 200)
+
+
+def rows() -> Iterator[Row]:
+    record = "-XX:StartFlightRecording=filename=run.jfr,settings=profile"
+    busy, gc, safepoints, output = files_of(
+        "Busy", ["-Xmx256m", "-Xmn8m", record, "-Xlog:gc*:file=gc.log", "-Xlog:safepoint:file=safepoint.log",
+                 "-XX:+PrintCompilation"], "run.jfr", "gc.log", "safepoint.log", "output.log")
+    storm, xml = files_of("PoisonedHelper", [record, "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation",
+                                             "-XX:LogFile=jit.xml"], "run.jfr", "jit.xml")
+    fixtures = ROOT / "tests/fixtures"
+
+    def running_on(log: bytes, before_uptime: bytes) -> bytes:
+        """Keeps the first ten seconds, so that one more digit makes the next ten."""
+        lines = re.findall(rb"(?m)^%s\d\.\d{3}\D.*\n" % re.escape(before_uptime), log)
+        return b"".join(before_uptime + TURN + line[len(before_uptime):] for line in lines
+                        if b"Using " not in line[:40] and b"Version: " not in line)
+
+    printed = b"".join(b"%s%05d %s" % (TURN, int(time), task)
+                       for time, task in re.findall(rb"(?m)^ *(\d{1,5}) ( *\d+ .*::.*\n)", output))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from recordings(folder, {"a busy service": busy, "a storm of traps": storm})
+        yield from texts(folder, {
+            "GC log, `-Xlog:gc*`": running_on(gc, b"["),
+            "Safepoint log": running_on(safepoints, b"["),
+            "GC log of JDK 8": running_on((fixtures / "vm_log/jdk8-cms-thrash.txt").read_bytes(), b""),
+            "`-XX:+PrintCompilation`": printed,
+            "`-XX:+LogCompilation`": xml,
+            "Thread dumps": (fixtures / "threaddump/jdk17-compiling.txt").read_bytes(),
+            "An application's log": OTHER_LINE * 1000,
+        })
+        memory = peak_megabytes("diagnose", repeat(running_on(gc, b"["), 1000 * MB, folder / "log"))
+        yield Row("Memory on a 1 GB log", f"{memory:.0f} MB", "", "under 200 MB", memory < 200)
