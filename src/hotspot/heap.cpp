@@ -101,10 +101,9 @@ Result<JavaField> Heap::find_field(Address klass, std::string_view name) const {
   TRY(instance_size(klass));
   auto holder = klass;
   for (int depth = 0; holder && depth < kMostSuperclasses; ++depth, holder = TRY(vm_->get(holder, layout_->super))) {
-    const auto pool = TRY(vm_->get(holder, layout_->constants));
     for (const auto& field : TRY(read_declared_fields(*vm_, holder))) {
-      if (TRY(read_pool_symbol(*vm_, pool, field.name_index)) != name) continue;
-      return JavaField{field.offset, TRY(read_pool_symbol(*vm_, pool, field.signature_index))[0]};
+      if (TRY(read_field_symbol(*vm_, holder, field, field.name_index)) != name) continue;
+      return JavaField{field.offset, TRY(read_field_symbol(*vm_, holder, field, field.signature_index))[0]};
     }
   }
   return fail(Fault::kUnavailable, "{} has no field {}", TRY(read_class_name(*vm_, klass)), name);

@@ -20,8 +20,9 @@ std::string state_of(const Thread& thread) {
 }
 
 std::string doing(const Thread& thread) {
+  if (thread.role == ThreadRole::kCompiler && thread.activity.empty()) return {};
   const auto where = whereabouts(thread);
-  return thread.role == ThreadRole::kCompiler && !thread.activity.empty() ? "compiling " + where : where;
+  return thread.role == ThreadRole::kCompiler ? "compiling " + where : where;
 }
 
 std::string shortened(std::string_view name) {

@@ -1,25 +1,43 @@
-// Thread "spinner" uses all the CPU that it gets, until a file named "rest" appears in the working
-// folder. It is sick under a CPU quota of less than one core.
+// No fault in the JVM: the application's own code burns one core in Spinner.spin, while thread "sleeper" does nothing.
+// The busy thread's name would act on a terminal or a web page that took it for more than text.
 //
 // Run:   java -Xmx32m Spinner [seconds=60]
-// Twin:  the same JVM once it rests: it was throttled, but long ago.
-// Cure:  a larger quota.
 
 import java.io.File;
+import java.util.concurrent.CountDownLatch;
 
 public class Spinner {
-    static volatile long turns;
+    static volatile long sink;
+
+    static void spin(CountDownLatch warm) {
+        for (long i = 0; ; i++) {
+            sink += i;
+            if (i == 5_000_000) {
+                warm.countDown();
+            }
+        }
+    }
+
+    static void start(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    static void sleep(long millis) {
+        try {
+            Thread.sleep(millis);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
 
     public static void main(String[] args) throws Exception {
-        int seconds = args.length > 0 ? Integer.parseInt(args[0]) : 60;
-        Thread spinner = new Thread(() -> {
-            while (++turns % 100_000 != 0 || !new File("rest").exists()) {
-            }
-            System.out.println("RESTING");
-        }, "spinner");
-        spinner.setDaemon(true);
-        spinner.start();
+        CountDownLatch warm = new CountDownLatch(1);
+        start("sleeper", () -> sleep(Long.MAX_VALUE));
+        start("spinner</script>\033[2J", () -> spin(warm));
+        warm.await();
         System.out.println("READY " + new File("/proc/self").getCanonicalFile().getName());
-        Thread.sleep(seconds * 1000L);
+        sleep((args.length > 0 ? Integer.parseInt(args[0]) : 60) * 1000L);
     }
 }

@@ -1,7 +1,5 @@
 #include "hotspot/layout/code_blobs.hpp"
 
-#include "hotspot/layout/packed_numbers.hpp"
-
 namespace hotscope::hotspot {
 namespace {
 
@@ -93,7 +91,7 @@ Result<CodeBlobLayout> CodeBlobLayout::resolve(Vm& vm) {
       .pc_entry_size = TRY(structs.size("PcDesc")),
       .pc_offset = TRY(structs.integer("PcDesc::_pc_offset")),
       .scope_offset = TRY(structs.integer("PcDesc::_scope_decode_offset")),
-      .objects_have_root_flag = TRY(feature_release(vm)) >= 22,
+
   };
   layout.method_handle_deopt_handler =
       part(structs,

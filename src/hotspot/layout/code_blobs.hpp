@@ -55,7 +55,6 @@ struct CodeBlobLayout {
   std::uint64_t pc_entry_size = 0;
   IntegerField pc_offset;
   IntegerField scope_offset;
-  bool objects_have_root_flag = false;  // In the debug information of an object that was never allocated.
 
   static Result<CodeBlobLayout> resolve(Vm& vm);
 };

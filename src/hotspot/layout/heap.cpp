@@ -5,6 +5,7 @@
 #include "hotspot/flag_table.hpp"
 #include "hotspot/heap.hpp"
 #include "hotspot/layout/packed_numbers.hpp"
+#include "hotspot/methods.hpp"
 
 namespace hotscope::hotspot {
 namespace {
@@ -29,12 +30,16 @@ struct FieldArrayLayout {
 struct FieldStreamLayout {
   PointerField stream;
   std::uint64_t data = 0;
+  Address vm_symbols;
+  std::uint32_t injected_flag = 0;
   std::uint32_t flags_with_a_value = 0;
 
   static Result<FieldStreamLayout> resolve(Vm& vm) {
     const auto& structs = *TRY(vm.structs());
     FieldStreamLayout layout{TRY(structs.pointer("InstanceKlass::_fieldinfo_stream")),
-                             TRY(structs.offset("Array<u1>::_data"))};
+                             TRY(structs.offset("Array<u1>::_data")),
+                             {TRY(structs.offset("Symbol::_vm_symbols[0]"))},
+                             1U << (TRY(structs.constant("FieldInfo::FieldFlags::_ff_injected")) & 31)};
     for (const std::string_view flag : {"initialized", "generic", "contended"}) {
       layout.flags_with_a_value |=
           1U << (TRY(structs.constant(fmt::format("FieldInfo::FieldFlags::_ff_{}", flag))) & 31);
@@ -76,12 +81,14 @@ Result<std::vector<DeclaredField>> read_field_array(Vm& vm, const FieldArrayLayo
 
 Result<std::vector<DeclaredField>> read_field_stream(Vm& vm, const FieldStreamLayout& layout, Address klass) {
   auto stream = TRY(PackedNumbers::at(vm, TRY(vm.get(klass, layout.stream)) + layout.data));
-  std::vector<DeclaredField> fields(TRY(stream.number()) & kMostFields);
-  TRY(stream.skip(1));  // How many fields the VM has added after these.
+  const auto declared = TRY(stream.number());
+  std::vector<DeclaredField> fields((declared + TRY(stream.number())) & kMostFields);
   for (auto& field : fields) {
     field = {TRY(stream.number()), TRY(stream.number()), TRY(stream.number())};
     TRY(stream.skip(1));  // Access flags.
-    TRY(stream.skip(std::popcount(TRY(stream.number()) & layout.flags_with_a_value)));
+    const auto flags = TRY(stream.number());
+    field.is_injected = (flags & layout.injected_flag) != 0;
+    TRY(stream.skip(std::popcount(flags & layout.flags_with_a_value)));
   }
   return fields;
 }
@@ -127,6 +134,12 @@ Result<HeapLayout> HeapLayout::resolve(Vm& vm) {
 Result<std::vector<DeclaredField>> read_declared_fields(Vm& vm, Address klass) {
   if (const auto stream = vm.layout<FieldStreamLayout>()) return read_field_stream(vm, **stream, klass);
   return read_field_array(vm, *TRY(vm.layout<FieldArrayLayout>()), klass);
+}
+
+Result<std::string> read_field_symbol(Vm& vm, Address klass, const DeclaredField& field, std::uint32_t index) {
+  if (!field.is_injected)
+    return read_pool_symbol(vm, TRY(vm.get(klass, TRY(vm.layout<HeapLayout>())->constants)), index);
+  return read_symbol(vm, TRY(vm.memory().pointer(TRY(vm.layout<FieldStreamLayout>())->vm_symbols + index * vm.word())));
 }
 
 Result<std::string> anonymous_class_suffix(Vm& vm, Address klass) {

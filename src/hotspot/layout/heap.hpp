@@ -37,12 +37,16 @@ struct HeapLayout {
   static Result<HeapLayout> resolve(Vm& vm);
 };
 
-/// A field that a class file declares.
+/// A field that a class file declares or, from JDK 21, that the VM has added.
 struct DeclaredField {
   std::uint32_t name_index = 0;
   std::uint32_t signature_index = 0;
   std::uint32_t offset = 0;
+  bool is_injected = false;  // Its indexes are then into the VM's own symbols, not the class's constant pool.
 };
+
+/// The text at one of a field's indexes.
+Result<std::string> read_field_symbol(Vm& vm, Address klass, const DeclaredField& field, std::uint32_t index);
 
 Result<std::vector<DeclaredField>> read_declared_fields(Vm& vm, Address klass);
 

@@ -40,14 +40,16 @@ struct ZLayout {
   static Result<ZLayout> resolve(Vm& vm);
 };
 
-/// A generation is not exported. It begins with its id, two pointers and a map of as many granules as the page table's.
+/// A generation is not exported. It begins with its id, pointers to two parts of the heap, and the size and address
+/// of its map of granules.
 Status find_generations(Vm& vm, Address heap, ZLayout& layout) {
   const auto& structs = *TRY(vm.structs());
   const auto page_table = heap + TRY(structs.offset("ZHeap::_page_table"));
-  const auto granule_count = TRY(vm.memory().pointer(page_table));
+  const auto allocator = heap + TRY(structs.offset("ZHeap::_page_allocator"));
+  constexpr std::uint64_t kMostGranules = 1U << 26U;
   const auto words = TRY(vm.memory().pointers(heap, TRY(structs.size("ZHeap")) / 8));
   for (std::size_t i = 2; i + 2 < words.size(); ++i) {
-    if (words[i] == page_table && words[i + 1] == granule_count)
+    if (words[i - 1] == allocator && words[i] == page_table && words[i + 1].value <= kMostGranules)
       layout.granules.at(words[i - 2].value & 1U) = words[i + 2];
   }
   if (!layout.granules[0] || !layout.granules[1]) return fail(Fault::kUnavailable, "ZGC's generations were not found");

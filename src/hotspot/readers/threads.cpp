@@ -6,6 +6,7 @@
 #include "hotspot/last_safepoint.hpp"
 #include "hotspot/reader.hpp"
 #include "hotspot/stacks/census.hpp"
+#include "hotspot/stacks/kernel_facts.hpp"
 #include "hotspot/stacks/lock_waits.hpp"
 #include "hotspot/stacks/stack_reader.hpp"
 
@@ -16,6 +17,14 @@ namespace {
 constexpr Share kBusy{0.04};
 // A diagnosis looks at a sample: with thousands of threads running, to hold each would take seconds.
 constexpr std::size_t kMostHeldInDiagnosis = 24;
+// Whatever changed while it was read is mostly at rest again by the next try.
+constexpr int kAttempts = 4;
+
+bool is_running(const Thread& thread) {
+  return thread.kernel_state == "R" || thread.vm_state == "in_Java" || thread.vm_state == "in_vm";
+}
+
+bool is_busy(const Thread& thread) { return is_running(thread) || thread.recent_cpu >= kBusy; }
 
 class ThreadsReader {
  public:
@@ -27,63 +36,50 @@ class ThreadsReader {
     if (!java && !vm_.target().is_live()) return tl::unexpected(java.error());
     if (java) objects_ = (*java)->threads;
     java_count_ = objects_.size();
-    for (const auto& object : objects_) threads_.push_back(describe_java_thread(vm_, object));
-    TRY(add_other_threads());
-    for (auto& thread : threads_) add_kernel_facts(thread);
-    add_recent_cpu();
-    if (!java) return Threads{std::move(threads_), java.error().message};
-    for (auto i = java_count_; i < threads_.size(); ++i) identify_other(i);
+    TRY(list_other_threads());
+    std::vector<std::optional<Tid>> tids;
+    for (const auto& object : objects_) tids.push_back(object.tid);
+    KernelFacts kernel(vm_.target(), std::move(tids));
 
-    const auto locks = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
-    read_stacks(choose_stacks(locks.waits));
-    add_lock_waits(locks.waits, threads_);
+    threads_.reserve(objects_.size());
+    for (const auto& object : objects_) {
+      threads_.push_back(object.address ? describe_java_thread(vm_, object)
+                                        : Thread{.tid = object.tid, .role = ThreadRole::kOther});
+    }
+    // A diagnosis needs them to choose its stacks. Otherwise there is other work to do first.
+    if (!is_detail_ || !java) add_facts(kernel);
+    if (!java) return Threads{std::move(threads_), java.error().message};
+
+    locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
+    read_stacks(kernel);
+    add_lock_waits(locks_.waits, threads_);
     Threads all{std::move(threads_)};
-    if (locks.unread > 0)
-      all.partial = fmt::format("the locks of {} could not be read", counted(locks.unread, "thread"));
+    if (locks_.unread > 0)
+      all.partial = fmt::format("the locks of {} could not be read", counted(locks_.unread, "thread"));
     return all;
   }
 
  private:
-  Status add_other_threads() {
+  Status list_other_threads() {
     std::unordered_set<Tid> known;
     for (const auto& object : objects_) known.insert(object.tid.value_or(Tid{}));
     auto tids = TRY(vm_.target().tids());
     std::sort(tids.begin(), tids.end());
     for (const Tid tid : tids) {
-      if (known.contains(tid)) continue;
-      objects_.push_back({.inner_tid = tid, .tid = tid});
-      threads_.push_back({.tid = tid, .role = ThreadRole::kOther});
+      if (!known.contains(tid)) objects_.push_back({.inner_tid = tid, .tid = tid});
     }
     return {};
   }
 
-  void add_kernel_facts(Thread& thread) {
-    if (!thread.tid) return;
-    auto facts = vm_.target().thread_facts(*thread.tid);
-    if (!facts) return;
-    if (thread.name.empty()) thread.name = std::move(facts->name);
-    if (facts->state != 0) thread.kernel_state = facts->state;
-    thread.cpu = facts->cpu;
-    thread.elapsed = facts->elapsed;
-  }
-
-  void add_recent_cpu() {
-    const auto* before = reading_.previous;
-    const auto span = before != nullptr && before->threads ? time_between(*before, reading_.observation) : std::nullopt;
-    if (!span || *span <= 0_ms) return;
-    std::unordered_map<Tid, Millis> cpu_before;
-    for (const auto& thread : before->threads->threads) {
-      if (thread.tid && thread.cpu) cpu_before.emplace(*thread.tid, *thread.cpu);
-    }
-    for (auto& thread : threads_) {
-      if (thread.cpu) thread.recent_cpu = Share{std::clamp((*thread.cpu - cpu_before[*thread.tid]) / *span, 0.0, 1.0)};
-    }
+  void add_facts(KernelFacts& kernel) {
+    kernel.add_to(threads_);
+    if (reading_.previous != nullptr) add_recent_cpu(*reading_.previous, reading_.observation, threads_);
+    for (auto i = java_count_; i < threads_.size() && java_count_ > 0; ++i) identify_other(i);
   }
 
   void identify_other(std::size_t index) {
     auto& thread = threads_[index];
-    Address sp;
-    if (!vm_.current<OtherThreads>() && (is_detail_ || is_busy(thread))) sp = stack_pointer(*thread.tid);
+    const auto sp = vm_.current<OtherThreads>() ? Address{} : stack_pointer(thread);
     if (const auto object = find_other_thread(vm_, *thread.tid, sp)) {
       objects_[index] = *object;
       describe_other_thread(vm_, *object, thread);
@@ -94,84 +90,94 @@ class ThreadsReader {
     }
   }
 
-  Address stack_pointer(Tid tid) {
-    if (const auto call = vm_.target().system_call(tid); call && call->sp) return call->sp;
-    if (!may_hold(tid) || (!is_detail_ && !reading_.is_last)) return {};
-    const auto capture = vm_.target().capture(tid, {});
+  /// Null where the thread's name is not worth the search.
+  Address stack_pointer(const Thread& thread) {
+    if (!is_detail_ && !is_busy(thread) && reading_.previous == nullptr) return {};
+    if (const auto call = vm_.target().system_call(*thread.tid); call && call->sp) return call->sp;
+    const auto capture =
+        reading_.is_last && may_hold(*thread.tid) ? vm_.target().capture(*thread.tid, {}) : fail(Fault::kDenied, "");
     return capture ? capture->registers.sp() : Address{};
   }
 
   [[nodiscard]] bool may_hold(Tid tid) const { return !vm_.target().is_live() || request_.may_hold_thread(tid); }
 
-  static bool is_running(const Thread& thread) {
-    return thread.kernel_state == "R" || thread.vm_state == "in_Java" || thread.vm_state == "in_vm";
+  [[nodiscard]] bool wants_stack(const Thread& thread, bool is_in_lock_wait) const {
+    if (request_.wants_stack) return reading_.is_last && request_.wants_stack(thread);
+    if (is_detail_) return reading_.is_last;
+    // Blocked and yet runnable, a thread waits in the VM: for a class's initialiser, a safepoint or memory.
+    const bool waits_in_vm = thread.state == "RUNNABLE" && thread.vm_state == "blocked";
+    return is_in_lock_wait || waits_in_vm || thread.mounted_id ||
+           (reading_.is_last && (is_busy(thread) || thread.kernel_state == "D"));
   }
 
-  static bool is_busy(const Thread& thread) { return is_running(thread) || thread.recent_cpu >= kBusy; }
-
-  /// Indexes of threads, the busiest first.
-  std::vector<std::size_t> choose_stacks(std::span<const LockWait> waits) {
-    std::vector<bool> wanted(threads_.size(), is_detail_ && reading_.is_last);
-    for (const auto& wait : waits) {
-      if (wait.owner && !is_detail_) wanted[wait.waiter] = wanted[*wait.owner] = true;
+  void read_stacks(KernelFacts& kernel) {
+    std::vector<bool> is_in_lock_wait(threads_.size());
+    for (const auto& wait : locks_.waits) {
+      if (wait.owner) is_in_lock_wait[wait.waiter] = is_in_lock_wait[*wait.owner] = true;
     }
-    std::vector<std::size_t> chosen;
-    for (std::size_t i = 0; i < threads_.size(); ++i) {
-      const auto& thread = threads_[i];
-      // Blocked and yet runnable, a thread waits in the VM: for a class's initialiser, a safepoint or memory.
-      const bool waits_in_vm = thread.state == "RUNNABLE" && thread.vm_state == "blocked";
-      const bool matters =
-          waits_in_vm || thread.mounted_id || (reading_.is_last && (is_busy(thread) || thread.kernel_state == "D"));
-      if (request_.wants_stack ? request_.wants_stack(thread) && reading_.is_last
-                               : wanted[i] || (matters && !is_detail_)) {
-        chosen.push_back(i);
+    std::vector<StackJob> jobs;
+    const auto choose = [&](std::size_t begin, std::size_t end) {
+      for (auto i = begin; i < end; ++i) {
+        if (wants_stack(threads_[i], is_in_lock_wait[i]))
+          jobs.push_back({&objects_[i], &threads_[i], i >= java_count_});
       }
-    }
-    std::stable_sort(chosen.begin(), chosen.end(),
-                     [&](auto a, auto b) { return threads_[a].recent_cpu > threads_[b].recent_cpu; });
-    return chosen;
-  }
-
-  void read_stacks(const std::vector<std::size_t>& chosen) {
+    };
+    choose(0, java_count_);
     const auto natives = request_.native_frames ? Natives::kAll : is_detail_ ? Natives::kNone : Natives::kAboveJava;
     auto reader = StackReader::open(vm_, {.natives = natives, .modules = is_detail_});
-    std::vector<StackJob> jobs;
-    for (const auto i : chosen) {
-      if (!reader) threads_[i].stack_ends = reader.error().message;
-      if (reader && i < java_count_) jobs.push_back({&objects_[i], &threads_[i]});
+    if (reader) {
+      reader->read_resting(jobs);
+      settle_locks(*reader, jobs);
     }
-    if (!reader) return;
-    reader->read_resting(jobs);
+    if (is_detail_) add_facts(kernel);
+    choose(java_count_, threads_.size());
 
-    auto job = jobs.begin();
-    for (const auto i : chosen) {
-      const bool is_java = i < java_count_;
-      const bool has_java_frames = !is_java || job++->done;
-      auto& thread = threads_[i];
-      // To hold a sleeper wakes it from its system call, so that takes --native.
-      const bool runs_native_code = is_running(thread) && (thread.role != ThreadRole::kJava || !is_detail_);
-      if (has_java_frames && !runs_native_code && !request_.native_frames) continue;
-      const auto held = hold(*reader, i);
-      if (!held && thread.frames.empty() && (!has_java_frames || thread.role != ThreadRole::kJava)) {
-        thread.stack_ends = held.error().message;
-      } else if (!held && request_.native_frames) {
-        thread.stack_ends = "no native frames: " + held.error().message;
-      }
+    std::stable_sort(jobs.begin(), jobs.end(),
+                     [](auto& a, auto& b) { return a.into->recent_cpu > b.into->recent_cpu; });
+    for (const auto& job : jobs) {
+      if (reader) hold_if_needed(*reader, job);
+      if (!reader) job.into->stack_ends = reader.error().message;
     }
   }
 
-  Status hold(StackReader& reader, std::size_t index) {
-    auto& thread = threads_[index];
-    if (thread.tid && !may_hold(*thread.tid))
+  /// Objects move and locks change hands between one read and the next. Those who wait or hold are then read again.
+  void settle_locks(StackReader& reader, std::span<StackJob> jobs) {
+    for (int attempt = 1; attempt < kAttempts && vm_.target().is_live() && !agree(locks_, threads_); ++attempt) {
+      vm_.memory().forget();
+      std::vector<StackJob> again;
+      for (const auto& job : jobs) {
+        if (job.into->locks.empty() && job.into->state != "BLOCKED") continue;
+        update_state(vm_, *job.thread, *job.into);
+        again.push_back({job.thread, job.into});
+      }
+      locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
+      reader.read_resting(again);
+    }
+  }
+
+  void hold_if_needed(StackReader& reader, const StackJob& job) {
+    auto& thread = *job.into;
+    // To hold a sleeper wakes it from its system call, so that takes --native.
+    const bool runs_native_code = is_running(thread) && (thread.role != ThreadRole::kJava || !is_detail_);
+    if (job.done && !runs_native_code && !request_.native_frames) return;
+    const auto held = hold(reader, job);
+    if (!held && thread.frames.empty() && (!job.done || thread.role != ThreadRole::kJava)) {
+      thread.stack_ends = held.error().message;
+    } else if (!held && request_.native_frames) {
+      thread.stack_ends = "no native frames: " + held.error().message;
+    }
+  }
+
+  Status hold(StackReader& reader, const StackJob& job) {
+    if (job.thread->tid && !may_hold(*job.thread->tid))
       return fail(Fault::kUnavailable, "the thread would have to be held for that");
     if (!is_detail_ && vm_.target().is_live() && (!reading_.is_last || ++held_ > kMostHeldInDiagnosis)) {
       return fail(Fault::kLimit, "the thread is running; `hotscope threads` shows its stack");
     }
-    // A frame that is being rebuilt, or code newer than what was cached, is gone by the next try.
-    constexpr int kAttempts = 3;
+    const bool is_java = job.thread < objects_.data() + java_count_;
     for (int attempt = 1;; ++attempt) {
-      TRY(reader.read_held(objects_[index], index < java_count_, thread));
-      if (thread.stack_ends != kBrokenStack || attempt == kAttempts || !vm_.target().is_live()) return {};
+      TRY(reader.read_held(*job.thread, is_java, *job.into));
+      if (job.into->stack_ends != kBrokenStack || attempt == kAttempts || !vm_.target().is_live()) return {};
       vm_.memory().forget();
     }
   }
@@ -183,6 +189,7 @@ class ThreadsReader {
   std::vector<VmThread> objects_;  // In step with `threads_`; the JavaThreads come first.
   std::vector<Thread> threads_;
   std::size_t java_count_ = 0;
+  LockWaits locks_;
   std::size_t held_ = 0;
 };
 

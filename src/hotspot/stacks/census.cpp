@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hotspot/class_init.hpp"
+#include "hotspot/compile_task.hpp"
 #include "hotspot/java_thread.hpp"
 #include "hotspot/layout/java_threads.hpp"
 #include "hotspot/layout/thread_list.hpp"
@@ -55,17 +56,35 @@ Status describe_thread_object(Vm& vm, Address thread, Thread& into) {
   return {};
 }
 
+/// As a thread dump has it after "Compiling:".
+std::string describe(const CompileTask& task) {
+  auto text = fmt::format("{} {}{}{}", task.id, task.osr_bci ? "% " : "",
+                          task.tier ? fmt::format("{} ", *task.tier) : "", task.method.name);
+  if (task.osr_bci) text += fmt::format(" @ {}", *task.osr_bci);
+  if (task.bytecode) text += fmt::format(" ({} bytes)", task.bytecode->value);
+  return text;
+}
+
 }  // namespace
+
+void update_state(Vm& vm, const VmThread& thread, Thread& described) {
+  // The object may have moved since its address was cached. A thread that is attaching has none to read.
+  constexpr int kAttempts = 3;
+  for (int attempt = 1; !describe_thread_object(vm, thread.address, described) && attempt < kAttempts; ++attempt) {
+    if (!vm.target().is_live() || !vm.layout<ThreadObjectLayout>()) break;
+    vm.memory().forget();
+  }
+  if (const auto state = vm_state(vm, thread.address)) described.vm_state = name_of(*state);
+}
 
 Thread describe_java_thread(Vm& vm, const VmThread& thread) {
   Thread described{.tid = thread.tid, .address = thread.address};
   if (thread.tid != thread.inner_tid) described.inner_tid = thread.inner_tid;
-  if (const auto state = vm_state(vm, thread.address)) described.vm_state = name_of(*state);
-  if (!describe_thread_object(vm, thread.address, described) && vm.target().is_live()) {
-    vm.memory().forget();
-    std::ignore = describe_thread_object(vm, thread.address, described);
+  update_state(vm, thread, described);
+  if (is_compiler_thread(vm, thread.address)) {
+    described.role = ThreadRole::kCompiler;
+    if (const auto task = current_compile(vm, thread.address); task && *task) described.activity = describe(**task);
   }
-  if (vm.type_of(thread.address).value_or("") == "CompilerThread") described.role = ThreadRole::kCompiler;
   if (described.vm_state == "blocked" && (described.state == "RUNNABLE" || described.mounted_id) &&
       read_anchor(vm, thread.address).value_or(Anchor{}).sp) {
     if (const auto awaited = awaited_class(vm, thread); awaited && *awaited) described.awaited_class = (*awaited)->name;

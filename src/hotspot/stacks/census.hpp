@@ -11,6 +11,9 @@ namespace hotscope::hotspot {
 /// What the VM knows of a JavaThread. What cannot be read is left out.
 Thread describe_java_thread(Vm& vm, const VmThread& thread);
 
+/// Reads its states and its Java name again.
+void update_state(Vm& vm, const VmThread& thread, Thread& described);
+
 /// The threads that the VM lists besides its JavaThreads. Get it with vm.current<OtherThreads>().
 struct OtherThreads {
   std::vector<VmThread> threads;

@@ -101,6 +101,30 @@ bool Walker::follows_call(Address pc) {
   return code && ((*code)[0] == 0xe8 || (*code)[3] == 0xff || (*code)[2] == 0xff);
 }
 
+void Walker::leave_vm_stub(target::Registers& registers) {
+  if (!is_generated(registers.pc) || layout_.interpreter.contains(registers.pc)) return;
+  const auto* site = sites_.generated(registers.pc).value_or(nullptr);
+  if (site == nullptr || !(site->blob->name.starts_with("StubRoutines") || site->blob->name.ends_with("_stub"))) return;
+  const auto sp = registers.sp();
+  const auto fp = registers.fp();
+  // Such a stub has no frame, or one of a few saved registers.
+  const Place frameless = layout_.processor->has_link_register
+                              ? Place{{registers.values.at(layout_.processor->return_registers[0])}, sp, fp}
+                              : Place{stack_.at(sp), sp + stack_.word, fp};
+  const auto framed = fp - sp <= kMostWordsPushed * vm_.word() ? caller_above(stack_, fp + 2 * stack_.word) : Place{};
+  for (const auto& caller : {framed, frameless}) {
+    const auto* code =
+        vm_.library().range().contains(caller.pc) ? target::mapping_at(vm_.target().mappings(), caller.pc) : nullptr;
+    if (code == nullptr || !code->executable) continue;
+    walk_.frames.push_back({site});
+    registers.pc = caller.pc;
+    registers.interrupted = false;
+    registers.set_sp(caller.sp);
+    registers.set_fp(caller.fp);
+    return;
+  }
+}
+
 std::optional<Walker::Entry> Walker::interrupted_interpreter(const target::Registers& at) {
   const auto method = stack_.at(at.fp(), FrameLayout::kMethod);
   const Address bytecode{at.values.at(layout_.processor->bytecode_register)};

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kLongestLockStack = 64;
 
-/// Every way in which a monitor names its owner. Get it with vm.current<Owners>(), once somebody waits.
+/// Every way in which a monitor names its owner.
 struct Owners {
   std::unordered_map<Address, std::size_t> by_address;
   std::unordered_map<Address, std::size_t> by_locked_object;
@@ -48,6 +48,17 @@ struct Owners {
   }
 };
 
+/// Read once somebody waits.
+struct OwnersCache {
+  std::optional<Owners> owners;
+};
+
+Result<const Owners*> known_owners(Vm& vm) {
+  auto& owners = vm.scratch<OwnersCache>().owners;
+  if (!owners) owners = TRY(Owners::read(vm));
+  return &*owners;
+}
+
 template <class Map>
 std::optional<std::size_t> look_up(const Map& map, typename Map::key_type key) {
   const auto found = map.find(key);
@@ -58,7 +69,7 @@ Status find_monitor_owner(Vm& vm, Address monitor, std::span<const Thread> threa
   const auto& layout = *TRY(vm.layout<MonitorLayout>());
   const auto owner = TRY(vm.memory().number(monitor + layout.owner, layout.owner_id ? 8 : vm.word()));
   if (owner == 0) return {};
-  const auto& owners = *TRY(vm.current<Owners>());
+  const auto& owners = *TRY(known_owners(vm));
   if (owner == MonitorLayout::kAnonymousOwner) {
     wait.owner = look_up(owners.by_locked_object, wait.use.object);
     if (!wait.owner && layout.stack_lock) wait.owner = owners.with_stack_at(TRY(vm.get(monitor, *layout.stack_lock)));
@@ -100,7 +111,7 @@ Result<std::optional<LockWait>> park_wait(Vm& vm, Address thread) {
   if (!owner) return wait;
   const auto carrier = heap.object(owner, "carrierThread").value_or(Address{});
   const auto java_thread = TRY(vm.memory().pointer((carrier ? carrier : owner) + layout.java_thread.offset));
-  wait.owner = look_up(TRY(vm.current<Owners>())->by_address, java_thread);
+  wait.owner = look_up(TRY(known_owners(vm))->by_address, java_thread);
   // The owner has ended, or is a virtual thread that no carrier runs.
   if (!wait.owner) wait.use.owner = TRY(heap.text(TRY(heap.object(owner, layout.name))));
   if (!wait.owner && wait.use.owner.empty()) wait.use.owner = fmt::format("#{}", TRY(heap.number(owner, layout.id)));
@@ -126,6 +137,7 @@ Result<std::optional<LockWait>> read_wait(Vm& vm, Address thread, const Thread& 
 
 LockWaits read_lock_waits(Vm& vm, std::span<const VmThread> threads, std::span<const Thread> described) {
   LockWaits all;
+  vm.scratch<OwnersCache>() = {};
   for (std::size_t i = 0; i < threads.size(); ++i) {
     auto wait = read_wait(vm, threads[i].address, described[i], described);
     if (!wait) ++all.unread;
@@ -139,6 +151,20 @@ LockWaits read_lock_waits(Vm& vm, std::span<const VmThread> threads, std::span<c
     found.use.owner_tid = described[*found.owner].tid;
   }
   return all;
+}
+
+bool agree(const LockWaits& locks, std::span<const Thread> threads) {
+  const auto is_lost = [](const LockUse& use) { return use.object && use.type.empty(); };
+  for (const auto& wait : locks.waits) {
+    const auto& waiter = threads[wait.waiter];
+    const auto is_awaited = [&](const LockUse& use) { return use.object == wait.use.object; };
+    const bool is_in_frame = wait.use.relation != LockRelation::kParkedOn && !waiter.frames.empty();
+    if (is_lost(wait.use) || (is_in_frame && std::none_of(waiter.locks.begin(), waiter.locks.end(), is_awaited)))
+      return false;
+  }
+  return locks.unread == 0 && std::none_of(threads.begin(), threads.end(), [&](const Thread& thread) {
+           return std::any_of(thread.locks.begin(), thread.locks.end(), is_lost);
+         });
 }
 
 void add_lock_waits(std::span<const LockWait> waits, std::span<Thread> threads) {

@@ -23,6 +23,9 @@ struct LockWaits {
 /// `described` begins with the same threads as `threads`, in the same order.
 LockWaits read_lock_waits(Vm& vm, std::span<const VmThread> threads, std::span<const Thread> described);
 
+/// Whether the waits and the locks in the threads' frames tell one story, as they do if nothing moved in between.
+bool agree(const LockWaits& locks, std::span<const Thread> threads);
+
 /// Adds each wait to the locks of its thread, and the lock to those of its owner unless a frame already shows it.
 void add_lock_waits(std::span<const LockWait> waits, std::span<Thread> threads);
 

@@ -30,6 +30,8 @@ void StackReader::fill(const Walk& walk, const VmThread& thread, const StackCopy
   };
   std::size_t count = 0;
   for (const auto& frame : walk.frames) count += frame.site->frames.size();
+  into.locks.clear();
+  into.mounted_frames.reset();
   into.frames.clear();
   into.frames.reserve(count);
   for (const auto& frame : walk.frames) {
@@ -119,7 +121,6 @@ Status StackReader::read_held(const VmThread& thread, bool is_java, Thread& into
   const auto capture = TRY(vm_.target().capture(*thread.tid, thread.stack.end, {&anchor, is_java ? 1U : 0U}));
   const StackCopy stack{capture.stack_start, capture.stack, static_cast<std::int64_t>(vm_.word())};
   Walker walker(vm_, layout_, sites_, is_java ? thread.address : Address{}, stack);
-  into.locks.clear();
   fill(std::move(walker).from_registers(capture, TRY(Anchor::decode(anchor_bytes, vm_.word()))), thread, stack, into);
   return {};
 }

@@ -125,6 +125,7 @@ Walk Walker::from_anchor(Anchor anchor) && {
 
 Walk Walker::from_registers(const target::Capture& capture, Anchor anchor) && {
   auto registers = capture.registers;
+  leave_vm_stub(registers);
   for (bool is_first = true;; is_first = false) {
     const auto reached = native_frames(capture, registers, anchor.sp);
     // The anchor bridges native frames that cannot be unwound. Past the oldest Java frame they are all that is missing.

@@ -87,6 +87,8 @@ class Walker {
                                                          Address limit);
   [[nodiscard]] std::optional<Entry> entry_at(Address fp, Address anchor) const;
   std::optional<Entry> upcall_entry(const CodeBlob& stub, Place place);
+  /// Steps out of a stub that the VM's own code has called, if `registers` are in one.
+  void leave_vm_stub(target::Registers& registers);
   [[nodiscard]] bool is_generated(Address pc) const;
   bool follows_call(Address pc);
   Walk finish(std::string_view ends);
