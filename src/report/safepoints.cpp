@@ -28,10 +28,20 @@ SafepointTotals sum_of(const std::vector<OperationPauses>& operations) {
   return totals;
 }
 
+/// The VM adds a pause to its totals when it ends, and the time to reach it when it is reached.
+SafepointTotals totals_so_far(const Safepoints& safepoints) {
+  auto totals = *safepoints.totals;
+  if (!safepoints.in_progress) return totals;
+  totals.total += safepoints.in_progress->total;
+  if (totals.sync && safepoints.synchronizing) *totals.sync += safepoints.in_progress->total;
+  return totals;
+}
+
 std::string describe(const StoppedTime& time) {
   auto text = fmt::format("{}, stopped for {}", counted(time.count.value, "safepoint"), time.total);
   if (time.stopped) text += fmt::format(" of {} ({})", *time.span, *time.stopped);
-  if (time.sync) text += fmt::format(": {} to reach them, {} in them", *time.sync, time.total - *time.sync);
+  if (time.sync)
+    text += fmt::format(": {} to reach them, {} in them", *time.sync, std::max(time.total - *time.sync, 0_ms));
   return text;
 }
 
@@ -103,7 +113,7 @@ Result<SafepointsView> safepoints_view(const Series& run) {
   if (!latest->operations.empty()) {
     view.totals = stopped_time(sum_of(view.operations), history.span);
   } else {
-    view.totals = latest->totals ? stopped_time(*latest->totals, view.uptime)
+    view.totals = latest->totals ? stopped_time(totals_so_far(*latest), view.uptime)
                                  : Part<StoppedTime>::missing(latest->totals.reason());
   }
   if (history.in_window) view.window = stopped_time(*history.in_window, history.window);
@@ -116,7 +126,7 @@ Result<SafepointsView> safepoints_view(const Series& run) {
 void write(Page& page, const SafepointsView& view) {
   if (view.totals) page.item("In all", describe(*view.totals));
   if (view.window) page.item("Window", describe(*view.window));
-  if (view.longest_operation && view.longest_sync) {
+  if (view.longest_operation > 0_ms && view.longest_sync) {
     page.item("Longest",
               fmt::format("{} in a safepoint, {} to reach one", *view.longest_operation, *view.longest_sync));
   }

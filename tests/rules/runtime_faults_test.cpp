@@ -96,6 +96,14 @@ TEST(SlowVmOperation, BlamesNeitherTheCollectorNorALateThread) {
       "ThreadDump");
 }
 
+TEST(SlowVmOperation, LetsAJvmExit) {
+  for (const std::string operation : {"None", "Exit", ""}) {
+    const Safepoints exiting{.in_progress = Pause{.operation = operation, .started = 60_s, .total = 2_s}};
+    const auto run = jvm("17", {paused(60_s, {}, 9_ms, 1_ms, 5_ms), paused(62_s, exiting, 9_ms, 1_ms, 5_ms)});
+    EXPECT_TRUE(passes(faults::slow_vm_operation, run)) << operation;
+  }
+}
+
 TEST(SlowVmOperation, TellsAnOldPauseAsHistory) {
   const Safepoints dump{.recent = {{.operation = "HeapDumper", .started = 50_s, .total = 5_s}}};
   EXPECT_EQ(only_finding(faults::slow_vm_operation, jvm("17", {paused(90_s, dump, 5_s, 1_ms, 0_ms)})).severity,

@@ -1,12 +1,12 @@
 """tables, loaders, safepoints and events against the JVM's own tools and logs, on every JDK."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from support import JDKS, Patient, Jdk, diagnose, hotscope, newest_per_feature, wait_for
+from support import JDKS, Patient, diagnose, hotscope, newest_per_feature, wait_for
+from test_targets import copy_jdk
 
 GUESTS = 1500
 GUEST = "Crowd$GuestLoader"
@@ -137,15 +137,10 @@ def test_a_core_gives_the_live_result(crowd):
 
 
 def test_a_stripped_library_leaves_unchecked_what_needs_symbols(any_jdk, tmp_path):
-    home = tmp_path / "jdk"
-    subprocess.run(["cp", "-as", any_jdk.home, home], check=True)
-    for name in "bin/java", "lib/libjli.so", "lib/server/libjvm.so":  # The launcher finds its home by their real paths.
-        if (home / name).exists():
-            (home / name).unlink()
-            shutil.copy(any_jdk.home / name, home / name)
+    jdk = copy_jdk(any_jdk, tmp_path)
     subprocess.run(["strip", "--remove-section=.gnu_debuglink", "--remove-section=.note.gnu.build-id",
-                    home / "lib/server/libjvm.so"], check=True)
-    with Patient(Jdk("stripped", home, any_jdk.feature), "PoisonedHelper", flags=["-Xmx64m"]) as patient:
+                    jdk.home / "lib/server/libjvm.so"], check=True)
+    with Patient(jdk, "PoisonedHelper", flags=["-Xmx64m"]) as patient:
         report = diagnose(patient.pid, "--window", "0")
         unchecked = {entry["rule"]: entry["reason"] for entry in report["unchecked"]}
         assert "stripped" in unchecked["deopt-storm"] and "stripped" in unchecked["table-bloat"]

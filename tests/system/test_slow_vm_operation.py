@@ -76,8 +76,7 @@ def test_a_pause_that_the_records_no_longer_name(quadratic):
 # JDK 11 has its test above.
 @pytest.mark.parametrize("jdk", [jdk for jdk in newest_per_feature() if jdk.feature != 11])
 def test_short_pauses_of_the_recorder_add_up(jdk):
-    flags = ["-Xmx256m", *(["-XX:+UseZGC"] if jdk.feature >= 25 else [])]
-    with Patient(jdk, "LoaderStatsStall", LOADERS // 2, 20, flags=flags) as patient:
+    with Patient(jdk, "LoaderStatsStall", LOADERS // 2, 20, flags=["-Xmx256m"]) as patient:
         finding = wait_for_finding(RULE, patient.pid, "--window", "3s")
     assert finding["culprits"][0]["name"] == STATISTICS and finding["known_bugs"] == []
     assert finding["evidence"]["figures"]["event"] == EVENT

@@ -32,8 +32,10 @@ struct Pauses {
   std::optional<Millis> collecting;     // The collector's part of that.
 };
 
+/// "None" is the last safepoint, in which an exiting JVM waits for its compiler threads.
 bool is_suspect(std::string_view operation) {
-  return !operation.empty() && !is_gc_operation(operation) && operation != "Exit" && operation != "Halt";
+  return !operation.empty() && !is_gc_operation(operation) && operation != "Exit" && operation != "Halt" &&
+         operation != "None";
 }
 
 Millis work_of(Millis total, std::optional<Millis> sync) { return total - sync.value_or(0_ms); }
@@ -55,7 +57,10 @@ std::optional<Millis> other_work_in_window(const Pauses& pauses) {
   auto gc = pauses.run->all(&Observation::gc).value_or(std::vector<Seen<Gc>>{});
   std::erase_if(gc, [](const Seen<Gc>& seen) { return !seen->paused; });
   const auto& gained = pauses.history.in_window;
-  if (!gained || gc.size() < 2 || pauses.latest->synchronizing) return std::nullopt;
+  const auto& now = pauses.latest->in_progress;
+  // A pause that has not ended is in no total yet, and may be the collector's or the JVM's exit.
+  const bool open_ended = now && (pauses.latest->synchronizing || !is_suspect(now->operation));
+  if (!gained || gc.size() < 2 || open_ended) return std::nullopt;
   return work_of(gained->total, gained->sync) - (*gc.back()->paused - *gc.front()->paused);
 }
 
@@ -220,7 +225,8 @@ Verdict judge(const Series& run) {
   const bool is_log = !pauses.latest->operations.empty();
   if (const auto& totals = pauses.latest->totals; totals && !is_log)
     pauses.at_safepoints = work_of(totals->total, totals->sync);
-  if (const auto& now = pauses.latest->in_progress; now && pauses.at_safepoints && !pauses.latest->synchronizing) {
+  if (const auto& now = pauses.latest->in_progress;
+      now && pauses.at_safepoints && !pauses.latest->synchronizing && is_suspect(now->operation)) {
     *pauses.at_safepoints += now->total;
   }
   if (const auto gc = run.latest(&Observation::gc)) pauses.collecting = (*gc)->paused;
