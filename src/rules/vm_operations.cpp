@@ -138,7 +138,7 @@ std::string_view tool_behind(std::string_view requester) {
   if (requester == "Attach Listener") return ", which serves jcmd, jstack and jmap";
   if (requester == "Signal Dispatcher") return ", which answers kill -3";
   if (requester.starts_with("RMI TCP Connection")) return ", which serves a JMX client";
-  return requester.starts_with("JFR ") ? ", of Flight Recorder" : "";
+  return requester.starts_with("JFR") ? ", of Flight Recorder" : "";
 }
 
 void name_asker(const Series& run, const Operation& facts, std::string_view requester,
@@ -229,8 +229,12 @@ std::optional<RecordedEvent> event_behind(const Series& run, std::string_view op
 
 void explain_operation(const Series& run, std::string_view operation, std::string_view requester, Finding& finding) {
   const auto& facts = facts_of(operation);
-  const bool by_recorder = requester.starts_with("JFR ");
-  const auto event = requester.empty() || by_recorder ? event_behind(run, operation) : std::nullopt;
+  const bool by_recorder = requester.starts_with("JFR");
+  // Any thread that starts, ends or writes a recording runs its periodic events. Those of jstack have work of their
+  // own.
+  const bool by_tool =
+      operation != kLoaderStatistics && (requester == "Attach Listener" || requester == "Signal Dispatcher");
+  const auto event = by_tool ? std::nullopt : event_behind(run, operation);
   finding.cause.push_back(fmt::format("{} is not a garbage collection. Every Java thread waits while it {}.", operation,
                                       facts.work.empty() ? "runs" : facts.work));
   if (facts.scale == Scale::kLoaders) count_loaders(run, finding);
