@@ -4,8 +4,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -68,10 +71,26 @@ int copy_stopped(Hold& hold) {
   return 0;
 }
 
-int trace(Hold& hold) {
-  // The thread stays stopped for as long as the tracer waits for a CPU. Where that is allowed, it waits for nobody.
+/// A thread stays stopped for as long as its tracer waits for a CPU. With the privilege, the tracer waits for nobody.
+/// Without, it asks for the shortest time slice, which from Linux 6.12 lets it go first when it wakes.
+void hurry() {
   const sched_param lowest_real_time{.sched_priority = 1};
-  pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_real_time);
+  if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest_real_time) == 0) return;
+  struct {
+    std::uint32_t size = sizeof(*this);
+    std::uint32_t policy = SCHED_OTHER;
+    std::uint64_t flags = 0;
+    std::int32_t nice = getpriority(PRIO_PROCESS, 0);
+    std::uint32_t priority = 0;
+    std::uint64_t slice_ns = 100'000;
+    std::uint64_t deadline = 0;
+    std::uint64_t period = 0;
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+int trace(Hold& hold) {
+  hurry();
 
   const auto tid = raw(hold.tid);
   if (ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) != 0 || ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) != 0)

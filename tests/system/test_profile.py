@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import BINARY, Patient, hotscope, jdk_named
+from support import BINARY, Patient, foreign, hotscope, jdk_named
 from support.threads import named, threads_of
 
 
@@ -25,6 +25,15 @@ def total(stacks, wanted=lambda names: True):
 def spinning(any_jdk):
     with Patient(any_jdk, "Spinner", flags=["-Xmx32m"]) as patient:
         yield patient
+
+
+def test_running_threads_of_a_32_bit_jvm_reach_their_root():
+    jvm = foreign.x86() or pytest.skip("there is no 32-bit runtime")
+    with jvm.start("Signalled", flags=["-Xmx32m"]) as patient:
+        stacks = []
+        while total(stacks) < 300:
+            stacks += collapsed(patient.pid, "--duration", "1s", "--interval", "1ms", "--name", "polls", "--name", "nulls")
+    assert total(stacks, lambda names: "java.lang.Thread::run" in names) >= 0.99 * total(stacks)
 
 
 def test_stacks_of_a_busy_jvm_reach_their_root(release):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import JDKS, Patient, diagnose, hotscope, jdk_named, newest_per_feature, wait_for
+from support import JDKS, Patient, diagnose, foreign, hotscope, jdk_named, newest_per_feature, wait_for
 from support.jstack import parse_dump
 from support.threads import frame_names, named, safepoint_count, task_states, threads_of
 
@@ -68,7 +68,7 @@ def test_names_kinds_and_owners(poses):
     threads = threads_of(poses.pid)
     assert {thread["tid"] for thread in threads} >= set(task_states(poses.pid))
     assert named(threads, LONG_NAME) and named(threads, "pose-caf\u00e9")
-    assert named(threads, "VM Thread")["role"] == "vm"
+    assert (named(threads, "VM Thread")["role"], named(threads, "main")["role"]) == ("vm", "java")
     assert {"gc", "compiler"} <= {thread["role"] for thread in threads} or os.cpu_count() == 1
     assert not [thread for thread in threads if "stack_ends" in thread and thread["role"] == "java"]
 
@@ -161,6 +161,39 @@ def test_filters_and_files(any_poses, tmp_path):
     live, again = ([[frame["name"] for frame in t["frames"]] for t in threads_of(source, "--name", "pose-")]
                    for source in (any_poses.pid, dump))
     assert again == live
+
+
+def poses_in(target, *options):
+    threads = threads_of(target, "--native", "--name", "pose-", *options)
+    assert len(threads) == 16 and not [thread for thread in threads if "stack_ends" in thread]
+    assert named(threads, "pose-enters")["locks"][0]["owner"] == "pose-holds"
+    assert all(thread["frames"][0]["kind"] == "native" == thread["frames"][-1]["kind"] for thread in threads)
+    dump = parse_dump(hotscope("threads", target, "--name", "pose-", *options).out)
+    return {address: frames_and_locks(thread) for address, thread in dump.items()}
+
+
+def own_dump(patient):
+    """A JVM of another architecture takes no attach from ours, but prints its threads on SIGQUIT."""
+    wait_for(lambda: set(task_states(patient.pid).values()) == {"S"}, "every thread to sleep")
+    patient.process.send_signal(signal.SIGQUIT)
+    patient.wait_for_line("JNI global refs")
+    dump = parse_dump(patient.output())
+    return {address: frames_and_locks(thread) for address, thread in dump.items() if thread.name.startswith("pose-")}
+
+
+def test_a_32_bit_jvm_live_and_in_a_core():
+    jvm = foreign.x86() or pytest.skip("there is no 32-bit runtime")
+    with jvm.start("Poses", flags=[*POSES, "-XX:ReservedCodeCacheSize=32m"]) as patient:
+        expected = own_dump(patient)
+        assert poses_in(patient.pid) == expected
+        assert poses_in(patient.kernel_core() or patient.gcore()) == expected
+
+
+def test_an_aarch64_core():
+    jvm = foreign.aarch64() or pytest.skip("there is no aarch64 runtime")
+    with jvm.start("Poses", flags=[*POSES, *Patient.SMALL_CORE, "-XX:+UseSerialGC"]) as patient:
+        expected = own_dump(patient)
+        assert poses_in(foreign.qemu_core(patient), "--sysroot", jvm.root) == expected
 
 
 def collectors():

@@ -1,5 +1,9 @@
 #include "report/threads.hpp"
 
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
 #include <functional>
 
 #include "cli/source.hpp"
@@ -7,6 +11,17 @@
 
 namespace hotscope::cli::commands {
 namespace {
+
+/// Thousands of threads take tens of megabytes, and a third of the time would go to faulting those in page by page.
+/// This grows the heap once, untouched, and asks for huge pages there.
+void prepare_heap() {
+  constexpr int kSize = 30 << 20;
+  mallopt(M_MMAP_THRESHOLD, kSize + (1 << 20));
+  mallopt(M_TRIM_THRESHOLD, 2 * kSize);
+  void* room = std::aligned_alloc(1 << 16, kSize);
+  madvise(room, kSize, MADV_HUGEPAGE);
+  std::free(room);
+}
 
 /// Moves the latest threads out of `seen`: they can be too many to copy.
 Result<report::ThreadsView> take_threads(Case& seen) {
@@ -45,8 +60,11 @@ Result<Exit> run(CommandLine& line) {
   auto output = TRY(line.parse());
   request.wants_stack = TRY(filter.predicate());
 
+  prepare_heap();
   auto seen = TRY(read_case(options, request));
-  auto view = TRY(take_threads(seen));
+  // It is never freed: the process is about to end, and each frame would take its time.
+  static auto* const kept = new report::ThreadsView;
+  auto& view = *kept = TRY(take_threads(seen));
   const auto total = std::ssize(view.threads);
   std::erase_if(view.threads, std::not_fn(request.wants_stack));
   if (view.threads.empty()) return fail(Fault::kUnavailable, "no thread matches among {}", counted(total, "thread"));

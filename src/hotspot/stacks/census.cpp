@@ -81,7 +81,7 @@ Thread describe_java_thread(Vm& vm, const VmThread& thread) {
   Thread described{.tid = thread.tid, .address = thread.address};
   if (thread.tid != thread.inner_tid) described.inner_tid = thread.inner_tid;
   update_state(vm, thread, described);
-  if (is_compiler_thread(vm, thread.address)) {
+  if (is_compiler_thread(vm, thread.address).value_or(false)) {
     described.role = ThreadRole::kCompiler;
     if (const auto task = current_compile(vm, thread.address); task && *task) described.activity = describe(**task);
   }
