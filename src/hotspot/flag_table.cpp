@@ -7,7 +7,7 @@ namespace {
 
 // The same in every JDK from 8.
 constexpr std::int64_t kOriginMask = 0xf;
-constexpr std::int64_t kOnlyInDebugBuilds = 0x300;
+constexpr std::int64_t kOnlyInDebugBuilds = 0x100;
 
 /// Each flag's name and entry, in the table's order.
 struct FlagIndex {
@@ -60,7 +60,8 @@ Result<Flags> read_flags(Vm& vm) {
     const auto bits = TRY(vm.get(flag, layout.origin_and_kind));
     const auto origin = static_cast<FlagOrigin>(bits & kOriginMask);
     if (origin > FlagOrigin::kRuntimeImage) return fail(Fault::kMalformed, "the flag table is damaged");
-    if ((bits & kOnlyInDebugBuilds) != 0) continue;
+    // The other flags of debug builds are constants in a product build.
+    if ((bits & kOnlyInDebugBuilds) != 0 || vm.library().constant_bytes(TRY(vm.get(flag, layout.value)))) continue;
     flags.flags.push_back(TRY(read_flag(vm, layout, std::string(name), flag, origin)));
   }
   return flags;

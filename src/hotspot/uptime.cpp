@@ -24,8 +24,8 @@ Result<Sleep> watcher_sleep(Vm& vm) {
   const auto& layout = *TRY(vm.layout<PeriodicTaskLayout>());
   const auto watcher = TRY(read_vm_thread(vm, TRY(vm.get(layout.watcher))));
   const auto call = TRY(vm.target().system_call(watcher.tid.value_or(watcher.inner_tid)));
-  if (call.number != vm.target().architecture().futex_call ||
-      (call.arguments[1] & ~FUTEX_PRIVATE_FLAG) != FUTEX_WAIT_BITSET) {
+  // The call's number says nothing: a wait that was once interrupted goes on as restart_syscall.
+  if ((call.arguments[1] & ~FUTEX_PRIVATE_FLAG) != FUTEX_WAIT_BITSET) {
     return fail(Fault::kUnavailable, "the periodic task thread is awake");
   }
   const auto deadline = TRY(vm.memory().pointers({call.arguments[3]}, 2));

@@ -57,8 +57,12 @@ void CoreFile::list_mappings() {
   const auto data = std::find_if(loads_.begin(), loads_.end(), [&](const Segment& segment) {
     return segment.address > notes_.auxv[AT_PHDR] && segment.file_size > 0;
   });
-  if (files.empty() && data != loads_.end())
-    files = linked_libraries(*this, {{data->address}, {data->address + data->file_size}});
+  if (files.empty() && data != loads_.end()) {
+    mappings_ = linked_libraries(*this, {{data->address}, {data->address + data->file_size}});
+    for (const auto& library : mappings_) {
+      for (auto& segment : segments_of(*this, library)) files.push_back(std::move(segment));
+    }
+  }
   std::sort(files.begin(), files.end(), by_address);
   mappings_ = files;
   for (const auto& segment : loads_) {
@@ -75,6 +79,8 @@ void CoreFile::list_mappings() {
 }
 
 std::string CoreFile::how_cut_off() const {
+  if (loads_.empty())
+    return "the core is cut off within its header; raise `ulimit -c` or free disk space, and dump again";
   std::uint64_t whole = 0;
   for (const auto& segment : elf_.segments()) {
     if (segment.file_size > 0) whole = std::max(whole, segment.offset + segment.file_size);

@@ -22,20 +22,6 @@ Result<Address> first_link(Memory& memory, AddressRange program_data) {
   return fail(Fault::kUnavailable, "the core has no list of libraries");
 }
 
-void add_segments(const Target& target, const std::string& path, Address bias, std::vector<Mapping>& mappings) {
-  const auto elf = target.open_path(path).and_then(ElfFile::open);
-  // Without the file, one page stands for the library, so that the message can name it.
-  for (const auto& segment : elf ? elf->segments() : std::vector<Segment>{{.type = PT_LOAD, .file_size = kPage}}) {
-    if (segment.type != PT_LOAD) continue;
-    const auto start = bias + segment.address;
-    mappings.push_back({.range = {start.align_down(kPage), (start + segment.file_size).align_up(kPage)},
-                        .file_offset = segment.offset - segment.offset % kPage,
-                        .readable = true,
-                        .executable = (segment.flags & PF_X) != 0,
-                        .path = path});
-  }
-}
-
 }  // namespace
 
 std::vector<Mapping> linked_libraries(Target& target, AddressRange program_data) {
@@ -46,8 +32,24 @@ std::vector<Mapping> linked_libraries(Target& target, AddressRange program_data)
     const auto entry = memory.pointers(link, 4);  // The bias, the name, the dynamic section, the next entry.
     if (!entry) break;
     const auto path = memory.string((*entry)[1], kPage).value_or("");
-    if (path.starts_with('/')) add_segments(target, path, (*entry)[0], mappings);
+    if (path.starts_with('/')) mappings.push_back({.range = {(*entry)[0], (*entry)[0] + kPage}, .path = path});
     link = (*entry)[3];
+  }
+  return mappings;
+}
+
+std::vector<Mapping> segments_of(const Target& target, const Mapping& first_page) {
+  const auto elf = target.open_mapped(first_page).and_then(ElfFile::open);
+  if (!elf) return {first_page};
+  std::vector<Mapping> mappings;
+  for (const auto& segment : elf->segments()) {
+    if (segment.type != PT_LOAD) continue;
+    const auto start = first_page.range.begin + segment.address;
+    mappings.push_back({.range = {start.align_down(kPage), (start + segment.file_size).align_up(kPage)},
+                        .file_offset = segment.offset - segment.offset % kPage,
+                        .readable = true,
+                        .executable = (segment.flags & PF_X) != 0,
+                        .path = first_page.path});
   }
   return mappings;
 }

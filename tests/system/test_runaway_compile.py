@@ -115,7 +115,7 @@ def test_directive_prevents_the_next_compile(any_jdk):
         remedy = next(remedy for remedy in finding["remedies"] if remedy["commands"])
         assert "not end the compile in progress" in remedy["summary"]
         script = "\n".join(remedy["commands"]).replace("/tmp/", f"{patient.folder}/")
-        added = subprocess.run(["sh", "-ec", script], env={"PATH": f"{any_jdk.home}/bin"}, capture_output=True, text=True)
+        added = subprocess.run(["/bin/sh", "-ec", script], env={"PATH": f"{any_jdk.home}/bin"}, capture_output=True, text=True)
         assert "2 compiler directives added" in added.stdout
         directives = next(patient.folder.glob("*.json"))
         flags = ["-XX:+UnlockDiagnosticVMOptions", f"-XX:CompilerDirectivesFile={directives}"]
