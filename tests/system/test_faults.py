@@ -40,6 +40,16 @@ def test_loader_leak(release):
         assert [f["severity"] for f in one_look if f["rule"] == "loader-leak"] == ["info"]
 
 
+def test_loader_leak_in_a_recording(any_jdk):
+    with Patient(any_jdk, "LoaderLeak", flags=["-Xmx128m"]) as patient:
+        patient.jcmd("JFR.start", "name=leak")
+        lines = patient.output().count("metaspace_kb")
+        wait_for(lambda: patient.output().count("metaspace_kb") >= lines + 3, "three more collections")
+        patient.jcmd("JFR.dump", "name=leak", f"filename={patient.folder}/leak.jfr")
+        (finding,) = [f for f in faults(diagnose(patient.folder / "leak.jfr")) if f["rule"] == "loader-leak"]
+    assert culprits(finding)[0] == "LoaderLeak$ReportLoader"
+
+
 def test_loaders_that_are_unloaded_are_no_leak_unless_unloading_is_off(any_jdk):
     flags = ["-Xmx128m", "-XX:+UseSerialGC", "-XX:-ClassUnloading"]
     with Patient(any_jdk, "LoaderLeak", 200, "release", flags=flags) as patient:
@@ -156,6 +166,11 @@ def test_pinned_carriers(release):
     with Patient(release, "PinnedCarriers", mode, flags=TWO_CARRIERS) as patient:
         finding = wait_for_finding("pinned-carriers", patient.pid, *SHORT)
         assert culprit in culprits(finding)[:2 if mode == "initialiser" else 1]
+        if mode == "monitor":
+            patient.jcmd("Thread.dump_to_file", "-format=json", str(patient.folder / "dump.json"))
+            assert [f["rule"] for f in faults(diagnose(patient.folder / "dump.json"))] == ["pinned-carriers"]
+            (patient.folder / "dump.txt").write_text(patient.jcmd("Thread.print"))
+            assert "pinned-carriers" not in diagnose(patient.folder / "dump.txt")["passed"]
     with Patient(release, "PinnedCarriers", mode, flags=TWO_CARRIERS + cure(finding)) as patient:
         wait_for_figure(patient, "requests_per_s", lambda served: served > 0)
         assert_passes("pinned-carriers", patient, "--window", "0")

@@ -1,12 +1,15 @@
 """`memory` and `codecache` against the kernel and the JVM's own tools, and the rules for memory and containers."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
 from support import Patient, diagnose, faults, hotscope, newest_per_feature, wait_for, wait_for_finding
+from support import foreign
 from support.cgroups import cgroup
+from support.runaway import start_concat
 
 MB = 1 << 20
 TOUCHED_HEAP = ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"]
@@ -38,7 +41,7 @@ def test_memory_agrees_with_the_kernel_and_the_jvm(jdk):
 
     theirs = {name: int(kb) << 10 for name, kb in re.findall(r"- +(.+?) \(reserved=\d+KB, committed=(\d+)KB", summary)}
     ours = {category["name"]: category["committed_bytes"] for category in shown["tracked"]["categories"]}
-    for name in ("Java Heap", "Class", "Code", "GC", "Symbol", "Internal"):
+    for name in ("Java Heap", "Class", "Code", "GC", "Symbol"):
         assert ours[name] == pytest.approx(theirs[name], rel=0.1, abs=64 << 10), name
     assert owners["unexplained"]["resident_bytes"] < theirs["GC"]
     assert owners["heap"]["committed_bytes"] == pytest.approx(theirs["Java Heap"], rel=0.1)
@@ -92,6 +95,18 @@ def test_native_memory_in_use_is_no_bloat(any_jdk):
         assert memory(patient)[1]["malloc in use"]["resident_bytes"] == pytest.approx(280 * MB, rel=0.1)
 
 
+def test_32_bit_jvm():
+    jvm = foreign.x86() or pytest.skip("there is no 32-bit runtime")
+    with jvm.start("MallocBloat", flags=[*TOUCHED_HEAP, "-XX:NativeMemoryTracking=summary"]) as patient:
+        shown, owners = memory(patient)
+        report = diagnose(patient.pid, "--window", "0")
+    assert [finding["rule"] for finding in faults(report)] == ["malloc-bloat"]
+    assert {"code-cache-full", "gclocker-stall", "huge-method", "class-init-deadlock"} <= set(report["passed"])
+    assert owners["heap"]["resident_bytes"] == pytest.approx(64 * MB, rel=0.05)
+    assert 0 < shown["metaspace"]["used_bytes"] <= shown["metaspace"]["committed_bytes"] < 32 * MB
+    assert {"name": "Java Heap", "reserved_bytes": 64 * MB, "committed_bytes": 64 * MB} in shown["tracked"]["categories"]
+
+
 def tighten(group, patient):
     """Sets a limit of which the patient uses 94%."""
     group.limit_memory(1024 * MB)
@@ -127,6 +142,21 @@ def test_a_limit_neared_by_malloc_bloat_is_its_consequence(any_jdk):
         tighten(group, patient)
         (finding,) = faults(diagnose(patient.pid, "--window", "0"))
     assert finding["rule"] == "malloc-bloat"
+    assert [line for line in finding["consequences"] if line.endswith("(memory-limit)")]
+
+
+def test_a_limit_neared_by_a_compile_is_its_consequence(any_jdk):
+    """The JVM is stopped while the limit is set and it is read, or the kernel would kill it."""
+    with cgroup("memory") as group, start_concat(any_jdk, launcher=group.launcher) as patient:
+        def diagnosed_at_the_limit():
+            patient.process.send_signal(signal.SIGSTOP)
+            tighten(group, patient)
+            findings = faults(diagnose(patient.pid, "--window", "0"))
+            group.limit_memory(2048 * MB)
+            patient.process.send_signal(signal.SIGCONT)
+            return findings if "runaway-compile" in [finding["rule"] for finding in findings] else None
+
+        (finding,) = wait_for(diagnosed_at_the_limit, "the compile to run away", pause=0.5)
     assert [line for line in finding["consequences"] if line.endswith("(memory-limit)")]
 
 

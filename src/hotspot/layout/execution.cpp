@@ -30,7 +30,7 @@ Result<GcLockerLayout> GcLockerLayout::resolve(Vm& vm) {
   auto flag = vm.variable("GCLocker::_needs_gc");
   if (!flag) flag = vm.variable("GCLocker::_is_gc_request_pending");
   if (!flag) flag = vm.variable("GC_locker::_needs_gc");
-  GcLockerLayout layout{.gc_waits = {TRY(flag).value, 1, false}, .critical_depth = {depth}};
+  GcLockerLayout layout{.gc_wanted = {TRY(flag).value, 1, false}, .critical_depth = {depth}};
   if (const auto count = vm.variable("ZJNICritical::_count")) layout.z_count = IntegerField{count->value, 8};
   return layout;
 }

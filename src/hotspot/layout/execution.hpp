@@ -17,7 +17,7 @@ struct ClassInitLayout {
 };
 
 struct GcLockerLayout {
-  IntegerField gc_waits;
+  IntegerField gc_wanted;
   std::optional<IntegerField> z_count;  // Generational ZGC's own: below -1 while it waits for threads to leave.
   IntegerField critical_depth;          // In a JavaThread.
 

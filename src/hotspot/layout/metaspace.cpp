@@ -49,12 +49,12 @@ Result<MetaspaceRegionsLayout> MetaspaceRegionsLayout::resolve(Vm& vm) {
   constexpr std::size_t kListWords = 9;
   const auto word = vm.word();
   const bool old = vm.variable("Metaspace::_space_list").has_value();
-  MetaspaceRegionsLayout layout{.node_range = word, .size_unit = old ? word : 1};
+  // After its link, a node has a start and a size: in words on JDK 8, and behind a flag on JDK 11.
+  const bool has_flag = old && vm.variable("MetaspaceUtils::_used_words");
+  MetaspaceRegionsLayout layout{.node_range = has_flag ? 2 * word : word, .size_unit = old && !has_flag ? word : 1};
   for (const bool for_classes : {false, true}) {
     const auto roots = TRY(old ? roots_before_16(vm, for_classes) : roots_from_16(vm, for_classes));
     if (!roots.list) continue;
-    // JDK 11 has a flag before the range.
-    if (old && vm.variable("MetaspaceUtils::_used_words")) layout.node_range = 2 * word;
     Address reserved_words;
     for (const auto& range : TRY(layout.ranges(vm, roots.first_node))) reserved_words += range.size() / word;
     // The list's own sum of its nodes proves the offsets, and the committed words follow it.

@@ -57,15 +57,17 @@ Status add_initialisers_stacks(Vm& vm, const std::vector<InitWait>& waits, Threa
   return {};
 }
 
-Result<GcLocker> read_gc_locker(Vm& vm, Depth depth) {
+/// The VM's flag stays set during the collection itself, so it takes a thread inside as well.
+Result<GcLocker> read_gc_locker(Vm& vm) {
   const auto& layout = *TRY(vm.layout<GcLockerLayout>());
-  GcLocker locker{.gc_waits =
-                      TRY(vm.get(layout.gc_waits)) != 0 || (layout.z_count && TRY(vm.get(*layout.z_count)) < -1)};
-  if (locker.gc_waits == false || depth == Depth::kCounters) return locker;
-  for (const auto& thread : TRY(vm.current<JavaThreads>())->threads) {
-    if (thread.tid && vm.get(thread.address, layout.critical_depth).value_or(0) > 0)
-      locker.inside.push_back(*thread.tid);
+  GcLocker locker;
+  if (TRY(vm.get(layout.gc_wanted)) != 0 || (layout.z_count && TRY(vm.get(*layout.z_count)) < -1)) {
+    for (const auto& thread : TRY(vm.current<JavaThreads>())->threads) {
+      if (thread.tid && vm.get(thread.address, layout.critical_depth).value_or(0) > 0)
+        locker.inside.push_back(*thread.tid);
+    }
   }
+  locker.gc_waits = !locker.inside.empty();
   return locker;
 }
 
@@ -124,7 +126,7 @@ Result<Carriers> read_carriers(Vm& vm, const Threads& seen) {
 
 void read(const Reading& reading) {
   auto& vm = reading.vm;
-  Execution execution{.gc_locker = read_gc_locker(vm, reading.request.depth)};
+  Execution execution{.gc_locker = read_gc_locker(vm)};
   auto& threads = reading.observation.threads;
   if (const auto structs = vm.structs(); !structs) {
     execution.init_waits = decltype(execution.init_waits)::missing(structs.error().message);

@@ -45,6 +45,23 @@ std::optional<Count> unloading_collections(const Observation& observation) {
   return count;
 }
 
+/// A log or a recording has no counters, but says when its collections were.
+bool collected_between(const Observation& first, const Observation& last) {
+  if (unloading_collections(last) > unloading_collections(first) && first.gc) return true;
+  return last.gc && std::any_of(last.gc->stretches.begin(), last.gc->stretches.end(), [&](const GcStretch& stretch) {
+           return stretch.full_collections > Count{0} && stretch.started + stretch.span / 2 >= first.uptime;
+         });
+}
+
+Look first_suspect_look(const std::vector<Seen<Loaders>>& seen, Look last) {
+  for (const auto& look : seen) {
+    for (const auto& group : *look->groups) {
+      if (group.loader_class == last.group->loader_class && is_suspect(group)) return {look.at, &group};
+    }
+  }
+  return last;
+}
+
 enum class Trend : std::uint8_t { kUnknown, kBounded, kLeaking };
 
 Trend trend(Look first, Look last, bool unloading_off) {
@@ -54,10 +71,9 @@ Trend trend(Look first, Look last, bool unloading_off) {
   if (unloading_off) return Trend::kLeaking;
   const auto& before = first.at->loaders->unloaded_classes;
   const auto& now = last.at->loaders->unloaded_classes;
-  if (!before || !now) return Trend::kUnknown;
-  if (*now - *before > growth * kUnloadedAtMost) return Trend::kBounded;
-  const bool collected = *now > *before || unloading_collections(*last.at) > unloading_collections(*first.at);
-  return collected && is_suspect(*first.group) ? Trend::kLeaking : Trend::kUnknown;
+  if (!now) return Trend::kUnknown;
+  if (*now - before.value_or(Count{}) > growth * kUnloadedAtMost) return before ? Trend::kBounded : Trend::kUnknown;
+  return (before && *now > *before) || collected_between(*first.at, *last.at) ? Trend::kLeaking : Trend::kUnknown;
 }
 
 struct Space {
@@ -141,10 +157,7 @@ Verdict judge(const Series& run) {
   for (const auto& group : *seen.back()->groups) {
     if (!is_suspect(group)) continue;
     const Look last{seen.back().at, &group};
-    Look first = last;
-    for (const auto& earlier : *seen.front()->groups) {
-      if (earlier.loader_class == group.loader_class) first = {seen.front().at, &earlier};
-    }
+    const auto first = first_suspect_look(seen, last);
     const auto course = trend(first, last, unloading_off);
     auto finding = describe(first, last, space);
     if (course == Trend::kLeaking || fills_metaspace(last, space)) {

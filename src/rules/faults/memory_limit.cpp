@@ -33,12 +33,14 @@ std::vector<Holding> holdings(const Series& run, ByteCount used) {
   const auto memory = std::find_if(seen->rbegin(), seen->rend(), [](const auto& look) { return bool(look->owners); });
   if (memory == seen->rend()) return {};
   std::vector<Holding> list;
+  ByteCount listed;
   for (const auto& owned : *(*memory)->owners) {
     if (!owned.resident || owned.owner == Owner::kFiles || owned.owner == Owner::kHeapAliases) continue;
     list.push_back({owned.owner, *owned.resident});
-    used -= *owned.resident;
+    listed += *owned.resident;
   }
-  list.push_back({std::nullopt, used});
+  // Pages of a mapped file that the JVM has written to are its own, and are anonymous.
+  list.push_back({std::nullopt, used - std::max(listed, (*memory)->anonymous.value_or(listed))});
   std::stable_sort(list.begin(), list.end(), [](const Holding& a, const Holding& b) { return a.bytes > b.bytes; });
   return list;
 }

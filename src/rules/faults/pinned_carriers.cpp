@@ -34,6 +34,7 @@ bool is_pinned(const Thread& thread) {
 struct Census {
   std::vector<const Thread*> pinned;
   std::int64_t carriers = 0;
+  std::int64_t hidden = 0;   // With a virtual thread on them whose frames are nowhere.
   std::int64_t blocked = 0;  // With a virtual thread on them. This needs no stacks, which a first look may lack.
 };
 
@@ -45,6 +46,7 @@ Census take_census(const Threads& threads) {
   });
   for (const auto& thread : threads.threads) {
     if (may_be_carrier(thread)) ++census.carriers;
+    if (thread.mounted_id && !thread.mounted_frames && thread.mounted_name.empty()) ++census.hidden;
     const bool pinned = apart ? thread.role == ThreadRole::kVirtual && is_parked_on_carrier(thread)
                               : thread.mounted_id && is_pinned(thread);
     if (pinned) census.pinned.push_back(&thread);
@@ -141,6 +143,9 @@ Verdict judge(const Series& run) {
   const auto all = parallelism ? parallelism->value : std::max<std::int64_t>(last.carriers, 2);
   if (last.pinned.empty() && !seen.back()->partial.empty()) {
     return fail(Fault::kUnavailable, "{}", seen.back()->partial);
+  }
+  if (last.pinned.empty() && last.hidden > 0 && run.origin == Origin::kFiles) {
+    return fail(Fault::kUnavailable, "this dump leaves out the virtual threads' frames; Thread.dump_to_file has them");
   }
   if (last.pinned.empty()) return healthy();
   if (!parallelism && std::ssize(last.pinned) < all) {
