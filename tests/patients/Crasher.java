@@ -22,13 +22,13 @@ public class Crasher {
         return item == MARKER ? 0 : count * 3;
     }
 
-    static void compileIt(sun.misc.Unsafe unsafe) {
-        int intact = unsafe.getInt(MARKER, (long) CLASS_WORD);
-        unsafe.putInt(MARKER, (long) CLASS_WORD, 0x3ffffff8);
+    static void compileIt(sun.misc.Unsafe unsafe, Object marker) {
+        int intact = unsafe.getInt(marker, (long) CLASS_WORD);
+        unsafe.putInt(marker, (long) CLASS_WORD, 0x3ffffff8);
         for (int i = 0; i < 30000; i++) {
             price(unsafe, i);
         }
-        unsafe.putInt(MARKER, (long) CLASS_WORD, intact);
+        unsafe.putInt(marker, (long) CLASS_WORD, intact);
     }
 
     static void scribble(sun.misc.Unsafe unsafe) {
@@ -60,7 +60,7 @@ public class Crasher {
         System.out.println("READY " + ManagementFactory.getRuntimeMXBean().getName().split("@")[0]);
 
         if (mode.equals("compiler")) {
-            compileIt(unsafe);
+            compileIt(unsafe, MARKER);
         } else if (mode.equals("unsafe")) {
             scribble(unsafe);
         } else if (mode.equals("library")) {

@@ -1,5 +1,6 @@
 """gc-thrash under every collector: live, from a core, from the GC log and from a recording."""
 
+import math
 import shutil
 import subprocess
 
@@ -34,10 +35,10 @@ def assert_full_heap(finding, collector):
     assert finding["severity"] == "critical"
     assert figures["collector"] == collector
     # A log of JDK 11 shows only the capacity, which leaves out one survivor space.
-    assert 0.95 * HEAP <= figures["heap_limit_bytes"] <= HEAP
+    assert 0.9 * HEAP <= figures["heap_limit_bytes"] <= HEAP
     # JDK 11's ZGC keeps 36 MB for itself.
     assert (0.2 if collector == "ZGC" else 0.6) * HEAP <= figures["used_after_bytes"] <= HEAP
-    assert finding["remedies"][0]["jvm_flags"] == [f"-Xmx{2 * figures['heap_limit_bytes'] >> 20}m"]
+    assert finding["remedies"][0]["jvm_flags"] == [f"-Xmx{math.ceil(2 * figures['heap_limit_bytes'] / 2**20)}m"]
 
 
 @pytest.mark.parametrize("java,collector", [

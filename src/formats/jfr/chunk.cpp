@@ -109,9 +109,7 @@ std::uint64_t Chunk::pass(const Field& field, Cursor& cursor, int depth) const {
     }
     return start;
   }
-  const auto encoding = field.type->encoding;
-  if (field.pooled || encoding == Encoding::kInt || encoding == Encoding::kLong) return cursor.varint();
-  if (encoding == Encoding::kByte) return cursor.byte();
+  if (field.type->encoding == Encoding::kByte) return cursor.byte();
   pass_content(*field.type, cursor, depth);
   return start;
 }
@@ -137,7 +135,7 @@ void Chunk::pass_content(const Type& type, Cursor& cursor, int depth) const {
       if (depth >= kDeepestNesting || (depth > 0 && type.fields.empty())) cursor.fail();
       for (const auto& field : type.fields) {
         if (cursor.failed()) break;
-        pass(field, cursor, depth + 1);
+        field.is_varint ? cursor.varint() : pass(field, cursor, depth + 1);
       }
   }
 }
@@ -145,7 +143,7 @@ void Chunk::pass_content(const Type& type, Cursor& cursor, int depth) const {
 Record::Record(const Chunk& chunk, const Type& type, Cursor& cursor) {
   const auto start = cursor.position();
   for (const auto& field : type.fields) {
-    const auto stored = chunk.pass(field, cursor, 1);
+    const auto stored = field.is_varint ? cursor.varint() : chunk.pass(field, cursor, 1);
     if (cursor.failed()) break;
     if (size_ < stored_.size()) stored_[size_++] = stored;
   }

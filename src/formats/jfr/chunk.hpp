@@ -2,6 +2,7 @@
 // Nothing is decoded until it is asked for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -82,6 +83,10 @@ class Record {
     return {};
   }
   [[nodiscard]] Value first() const { return size_ == 0 ? Value() : Value(*chunk_, type_->fields[0], stored_[0]); }
+  /// Whether two events of one chunk differ in nothing but their first field, which is the time.
+  [[nodiscard]] bool repeats(const Record& other) const {
+    return type_ == other.type_ && std::equal(stored_.begin() + 1, stored_.end(), other.stored_.begin() + 1);
+  }
 
  private:
   const Chunk* chunk_ = nullptr;
@@ -106,7 +111,7 @@ class Chunk {
     return header_.started_at + (span(ticks) - span(header_.start_ticks));
   }
 
-  /// Passes over one value, and returns what a Value keeps of it.
+  /// Passes over one value that is no varint, and returns what a Value keeps of it.
   std::uint64_t pass(const Field& field, Cursor& cursor, int depth = 0) const;
 
   /// Constants refer to each other, so a small chunk could ask for any amount of decoding. Each chunk is allowed an

@@ -62,6 +62,14 @@ class CompilerTopic : public Topic {
 
   /// A storm records the same trap a million times. They are counted by their keys, which are looked up once.
   void take_trap(const Record& event, const Clock& clock) {
+    if (latest_site_ == nullptr || !event.repeats(latest_trap_)) {
+      latest_site_ = &site_of(event);
+      latest_trap_ = event;
+    }
+    latest_site_->traps.add(clock.start(event));
+  }
+
+  PendingSite& site_of(const Record& event) {
     const std::array key{event["compileId"].key(), event["method"].key(), event["bci"].key(), event["reason"].key(),
                          event["action"].key()};
     auto site = pending_.find(key);
@@ -69,7 +77,7 @@ class CompilerTopic : public Topic {
       if (pending_.size() >= kMostPendingSites) flush_traps();
       site = pending_.emplace(key, PendingSite{.example = event}).first;
     }
-    site->second.traps.add(clock.start(event));
+    return site->second;
   }
 
   /// Only long compiles are recorded. For the others, a trap's stack tells what was compiled.
@@ -103,6 +111,7 @@ class CompilerTopic : public Topic {
       }
     }
     pending_.clear();
+    latest_site_ = nullptr;
   }
 
   void take_compile(const Record& event, const Clock& clock) {
@@ -136,6 +145,8 @@ class CompilerTopic : public Topic {
 
   DeoptTally deopts_;
   std::map<std::array<std::uint64_t, 5>, PendingSite> pending_;
+  PendingSite* latest_site_ = nullptr;
+  Record latest_trap_;
   std::set<std::int64_t> discarded_;
   std::vector<FinishedCompile> longest_;
   std::map<std::int64_t, Value> failures_;

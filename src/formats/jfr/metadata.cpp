@@ -56,7 +56,10 @@ class TreeReader {
     for (const auto& [owner, position, id] : links_) {
       const auto type = types_.find(id);
       if (type == types_.end()) return fail(Fault::kMalformed, "a field of {} has no type", owner->name);
-      owner->fields[position].type = &type->second;
+      auto& field = owner->fields[position];
+      const auto encoding = type->second.encoding;
+      field.type = &type->second;
+      field.is_varint = !field.array && (field.pooled || encoding == Encoding::kInt || encoding == Encoding::kLong);
     }
     return std::move(types_);
   }

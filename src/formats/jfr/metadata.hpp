@@ -24,6 +24,7 @@ struct Field {
   const Type* type = nullptr;
   bool pooled = false;  // The value is a key into its type's constant pool.
   bool array = false;
+  bool is_varint = false;  // A key or a whole number, as nearly all are.
 };
 
 struct Type {
