@@ -50,6 +50,9 @@ TEST(GcThrash, IsCriticalWhileItLastsAndAWarningAfter) {
 TEST(GcThrash, PassesItsLookAlikes) {
   EXPECT_TRUE(judged(logged({kCalm, {2_s, {0.9}, 95_MB, 1_MB}, kCalm})).empty()) << "a burst";
   EXPECT_TRUE(judged(logged({{2_s, {0.9}, 95_MB, 1_MB}}, 600_s)).empty()) << "a burst at the start";
+  for (const auto* cause : {"Ergonomics", "Metadata GC Threshold"}) {
+    EXPECT_TRUE(judged(logged({{2_s, {0.7}, 10_MB, 2_MB, true, cause}})).empty()) << "growing: " << cause;
+  }
   EXPECT_TRUE(judged(logged({{60_s, {0.05}, 95_MB, 1_MB}})).empty()) << "full, but idle";
   EXPECT_TRUE(judged(logged({{60_s, {0.7}, 20_MB, 60_MB, false}})).empty()) << "busy, and freeing much";
   EXPECT_TRUE(judged(logged({{60_s, {0.7}, 65_MB, 0_MB, false}})).empty()) << "loading data";

@@ -20,6 +20,8 @@ constexpr Share kLittleFreed{0.1};
 // Trouble that is still going on when the evidence ends counts from this length; trouble that passed, from a stretch.
 constexpr Millis kOngoing = 1500_ms;
 constexpr Count kSeveral{2};
+// A heap with room has a few full collections in a row as it or Metaspace grows, or as someone asks for them.
+constexpr Count kMany{6};
 
 enum class Trouble : std::uint8_t { kNone, kFullHeap, kForced };
 
@@ -38,8 +40,9 @@ Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
   if (stretch.collections < kSeveral || (!paused && !cycling) || stretch.cause.starts_with("Heap "))
     return Trouble::kNone;
   const bool several_full = paused && stretch.full_collections >= kSeveral;
-  if (several_full && is_forced(stretch.cause)) return Trouble::kForced;
-  if (!(limit > ByteCount{0}) || !stretch.mean_used_after) return Trouble::kNone;
+  const bool many_full = paused && stretch.full_collections >= kMany;
+  if (many_full && is_forced(stretch.cause)) return Trouble::kForced;
+  if (is_forced(stretch.cause) || !(limit > ByteCount{0}) || !stretch.mean_used_after) return Trouble::kNone;
   const Share left{*stretch.mean_used_after / *limit};
   const bool frees_little = stretch.mean_freed <= *limit * kLittleFreed.value;
   // Until JDK 16, ZGC keeps part of the heap for itself, so it can be full at any figure.
@@ -47,7 +50,7 @@ Trouble trouble_in(const GcStretch& stretch, std::optional<ByteCount> limit) {
   // The application refills the heap while a cycle runs, which hides what the cycle freed.
   const bool no_room = left >= kNoRoom && (frees_little || !paused);
   if (no_room || starved || (left >= kFullOldGeneration && several_full)) return Trouble::kFullHeap;
-  return several_full && frees_little ? Trouble::kForced : Trouble::kNone;
+  return many_full && frees_little && stretch.span >= GcHistory::kStretchTime ? Trouble::kForced : Trouble::kNone;
 }
 
 bool leads_into(const GcStretch& earlier, const GcStretch& later) {
@@ -189,10 +192,12 @@ Verdict judge_look(const Series& run, const Seen<Gc>& look) {
   const auto stretch = latest_stretch(look);
   if (!stretch) return healthy();
   auto supposed = *stretch;
-  supposed.collections = supposed.full_collections = kSeveral;
-  if (trouble_in(supposed, look->heap_limit) == Trouble::kNone) return healthy();
+  supposed.collections = supposed.full_collections = kMany;
+  const auto suspected = trouble_in(supposed, look->heap_limit);
+  if (suspected == Trouble::kNone) return healthy();
 
-  const auto trouble = trouble_in(*stretch, look->heap_limit);
+  const bool forced_again = is_forced(stretch->cause) && stretch->full_collections >= kSeveral;
+  const auto trouble = forced_again ? suspected : trouble_in(*stretch, look->heap_limit);
   const auto time = time_on_whole_heap(*look);
   const bool most_of_its_life = time >= kOngoing && time >= (stretch->started + stretch->span) * kMostOfTheTime.value;
   if (trouble == Trouble::kNone ||
@@ -210,10 +215,12 @@ Verdict judge(const Series& run) {
   const auto& gc = *looks.back();
   if (!gc.counters.empty()) {
     const auto stretch = observed_stretch(looks);
-    const bool few = stretch && stretch->collections < kSeveral && busy_share(*stretch) >= kMostOfTheTime;
-    if (!stretch || stretch->span < kOngoing || few) return judge_look(run, looks.back());
+    if (!stretch || stretch->span < kOngoing) return judge_look(run, looks.back());
     const auto trouble = trouble_in(*stretch, gc.heap_limit);
-    return trouble == Trouble::kNone ? healthy() : found(report(run, gc, *stretch, trouble, true));
+    if (trouble != Trouble::kNone) return found(report(run, gc, *stretch, trouble, true));
+    // On a large heap, the window holds only a collection or two.
+    const bool few_long = stretch->collections < kMany && busy_share(*stretch) >= kMostOfTheTime;
+    return few_long ? judge_look(run, looks.back()) : healthy();
   }
   bool timed = false;
   for (auto look = looks.rbegin(); look != looks.rend(); ++look) {
