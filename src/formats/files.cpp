@@ -26,9 +26,9 @@ std::optional<std::string_view> refusal(std::string_view head) {
   if (head.starts_with("\177ELF")) return "it is a core or a program; a core must be the only target, and unpacked";
   if (head.starts_with("JAVA PROFILE")) return "it is a heap dump, which hotscope does not read";
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return std::nullopt;
-  // A log that was truncated while the JVM had it open starts with zero bytes.
-  head.remove_prefix(std::min(head.find_first_not_of('\0'), head.size()));
-  if (head.substr(0, head.find_last_not_of('\0')).find('\0') == std::string_view::npos) return std::nullopt;
+  // A log has a run of zero bytes where it was truncated while the JVM had it open, but not many runs.
+  constexpr std::size_t kMostRunsInText = 4;
+  if (split(head, '\0').size() <= kMostRunsInText) return std::nullopt;
   return "it is binary, or UTF-16 without a byte order mark, and of no kind that hotscope reads";
 }
 

@@ -1,5 +1,6 @@
 #include "formats/moments.hpp"
 
+#include "formats/dumps/vm_threads.hpp"
 #include "model/profile.hpp"
 #include "model/threads.hpp"
 
@@ -7,7 +8,7 @@ namespace hotscope::formats {
 
 std::size_t weight_of(const Observation& observation) {
   std::size_t weight = 0;
-  if (observation.threads) {
+  if (observation.threads && !lost_its_stacks(observation)) {
     for (const auto& thread : observation.threads->threads) {
       weight += sizeof(Thread) / sizeof(Frame) + thread.frames.size() + thread.locks.size();
     }
@@ -18,11 +19,26 @@ std::size_t weight_of(const Observation& observation) {
   return weight;
 }
 
+void drop_stacks(Observation& observation) {
+  observation.profile = {};
+  if (!observation.threads) return;
+  Threads own{.partial = std::string(kThinned)};
+  for (const auto& thread : observation.threads->threads) {
+    if (!lives_with_jvm(thread) && thread.role != ThreadRole::kCompiler) continue;
+    if (own.threads.size() < kMostCompilers) own.threads.emplace_back(thread).frames = std::vector<Frame>();
+  }
+  observation.threads = std::move(own);
+}
+
+bool lost_its_stacks(const Observation& observation) {
+  return observation.threads && observation.threads->partial == kThinned;
+}
+
 void Moments::add(Sighting sighting) {
   ++count_;
   unweighed_ += weight_of(sighting.observation);
   kept_.push_back(std::move(sighting));
-  if (kept_.size() <= kMostMoments && unweighed_ < kMostEarlierFrames / 4) return;
+  if (kept_.size() <= kMostMoments && unweighed_ < kMostEarlierFrames) return;
   unweighed_ = 0;
   thinned_ = thin(kept_, kMostMoments) || thinned_;
 }

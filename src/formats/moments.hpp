@@ -8,12 +8,15 @@
 
 #include "formats/format.hpp"
 #include "formats/limits.hpp"
-#include "model/frame.hpp"
 
 namespace hotscope::formats {
 
 /// What an observation's threads and profile take, in frames.
 std::size_t weight_of(const Observation& observation);
+
+/// Leaves of the threads only the VM's own, without frames. They tell which run the observation is of.
+void drop_stacks(Observation& observation);
+bool lost_its_stacks(const Observation& observation);
 
 /// Makes `seen` fit the limits: drops the stacks of the oldest after the first, and every other one if they are more
 /// than `most`. Compile tasks and memory figures are small, and outlast the stacks. Returns whether anything went.
@@ -31,8 +34,7 @@ bool thin(std::vector<T>& seen, std::size_t most) {
     const auto own = weight_of(observation);
     weight += own;
     if (own == 0 || weight <= kMostEarlierFrames) continue;
-    observation.threads = {};
-    observation.profile = {};
+    drop_stacks(observation);
     thinned = true;
   }
   return thinned;

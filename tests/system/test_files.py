@@ -217,7 +217,7 @@ def nested(content, depth):
 @pytest.mark.parametrize("make, reason", [
     (lambda: b"", "it is empty"),
     (lambda: b"Dear all,\nthe shop is slow; please look at ticket 4711\n", "nothing in it is of a kind"),
-    (lambda: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "it is binary"),
+    (lambda: bytes(range(32)) * 99, "it is binary"),
     (lambda: b"JAVA PROFILE 1.0.2\0" + bytes(99), "heap dump"),
     (lambda: b"4711:\nNative memory tracking is not enabled\n", "-XX:NativeMemoryTracking=summary"),
     (lambda: gzip.compress(os.urandom(99_000).hex().encode())[:40_000], "cannot be unpacked to its end"),
@@ -225,7 +225,7 @@ def nested(content, depth):
     (lambda: gzip.compress(gzip.compress(bytes(1 << 20)) * 5_000), "over 500 times its size"),
     (lambda: b"x" * (17 << 20), "over the limit of 16 MB"),
     (lambda: b'{"threadDump": ' + b'{"a": ' * 99_000, "over 16 levels deep"),
-], ids=["empty", "prose", "image", "heap", "untracked", "cut-gzip", "nested", "expansion", "long-line", "deep-json"])
+], ids=["empty", "prose", "binary", "heap", "untracked", "cut-gzip", "nested", "expansion", "long-line", "deep-json"])
 def test_what_is_not_understood_is_never_healthy(make, reason, tmp_path):
     run = hotscope("diagnose", save(tmp_path, "file", make()))
     assert run.status == 2 and reason in run.out and "No check could run" in run.out and "jcmd" in run.out

@@ -16,11 +16,12 @@ namespace {
 // The threads that a JVM starts with are all this close in age.
 constexpr Millis kStartUp = 2_s;
 
-/// What is the same in two entries of one thread, and in an excerpt, in those of its namesake in another run.
-std::string key_of(const Thread& thread, bool in_excerpt) {
-  if (in_excerpt && (thread.role == ThreadRole::kCompiler || lives_with_jvm(thread))) return thread.name;
+/// A hash that is the same for two entries of one thread, and in an excerpt, for those of its namesake in another run.
+std::size_t key_of(const Thread& thread, bool in_excerpt) {
+  const auto name = std::hash<std::string>()(thread.name);
+  if (in_excerpt && (thread.role == ThreadRole::kCompiler || lives_with_jvm(thread))) return name;
   const std::int64_t tid = thread.tid && !(in_excerpt && thread.java_id) ? raw(*thread.tid) : 0;
-  return fmt::format("{} {} {}", thread.java_id.value_or(0), tid, thread.name);
+  return name ^ (static_cast<std::size_t>(thread.java_id.value_or(0)) << 32U) ^ static_cast<std::size_t>(tid);
 }
 
 /// JDK 25 prints a carrier's own frames first, and the model has them last.

@@ -55,7 +55,7 @@ class TextDump {
   ThreadList repeated_;  // The stacks under the deadlock report.
   DeadlockReport report_;
   Compilers compilers_;
-  std::unordered_set<std::string> seen_;
+  std::unordered_set<std::size_t> seen_;
   Place place_ = Place::kElsewhere;
   std::optional<CompilerThread> compiler_;     // Of the last thread.
   std::optional<std::size_t> carrier_frames_;  // Where its mounted virtual thread's begin.

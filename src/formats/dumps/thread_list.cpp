@@ -7,9 +7,12 @@
 namespace hotscope::formats {
 
 Thread& ThreadList::add(Thread thread) {
+  constexpr std::size_t kUsualThreads = 32;
   ++count_;
   if (threads_.size() == kMostThreads) threads_.pop_back();
-  if (!threads_.empty()) {
+  if (threads_.empty()) {
+    threads_.reserve(kUsualThreads);
+  } else {
     auto& previous = threads_.back().frames;
     if (previous.capacity() > previous.size() + previous.size() / 4) previous.shrink_to_fit();
   }

@@ -50,7 +50,7 @@ bool calls(const Thread& thread, std::string_view function) {
 
 ThreadRole role_of(std::string_view name) {
   for (const auto& known : kVmThreads) {
-    if (name.starts_with(known.start)) return known.role;
+    if (name.starts_with(known.start.front()) && name.starts_with(known.start)) return known.role;
   }
   return ThreadRole::kJava;
 }

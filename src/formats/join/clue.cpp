@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostMarks = 16;
 // A dump gives elapsed= to 10 ms, and reads each thread's two clocks a moment apart.
-constexpr Millis kCounterSlack = 100_ms;
+constexpr Millis kCounterSlack = 300_ms;
 // A dump's date has whole seconds, a log's uptime begins after the process does, and clocks are adjusted.
 constexpr Millis kStartSlack = 10_s;
 constexpr double kClockDrift = 0.001;

@@ -139,6 +139,7 @@ Series series_of(const Run& run) {
       name_compilers(observation, named);
       observation.threads = {};  // Lest a list without Java stacks pass for the latest dump.
     }
+    if (lost_its_stacks(observation)) observation.threads = {};
     const auto earlier = latest.find(clue->format);
     if (earlier != latest.end() && clue->format->absorb != nullptr &&
         clue->format->absorb(series.observations[earlier->second], observation)) {
@@ -165,7 +166,7 @@ void Joiner::add(const Place& place, Section section) {
   // What a log's parser sums up is small, and thinning would lose it.
   const bool is_moment = section.format->role != Role::kAlone;
   const auto most = is_moment ? 2 * kMostMoments : std::numeric_limits<std::size_t>::max();
-  if (kind.clues.size() <= most && kind.unweighed < kMostEarlierFrames / 4) return;
+  if (kind.clues.size() <= most && kind.unweighed < kMostEarlierFrames) return;
   kind.unweighed = 0;
   if (thin(kind.clues, most) && input.problem.empty()) input.problem = kThinned;
 }

@@ -86,7 +86,7 @@ class Parser final : public LineParser {
     const auto outermost = before(text, ";");
     return text.size() > outermost.size() + 1 && text[outermost.size() + 1] != ' ' && !outermost.empty() &&
            (outermost.starts_with('[') || std::count(outermost.begin(), outermost.end(), ' ') <= 3) &&
-           !contains(outermost, "=") != contains(outermost, " tid=");
+           !is_digit(outermost.front()) && (!contains(outermost, "=") || contains(outermost, "tid="));
   }
 
   void add(std::string_view text, std::int64_t samples) {

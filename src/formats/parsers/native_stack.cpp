@@ -79,7 +79,8 @@ class Parser final : public LineParser {
   /// "#3  0x00007f587b2ec203 in JavaThread::run() () from /lib/libjvm.so"
   bool take_numbered(const Line& line) {
     Scanner in(line.text.substr(1));
-    const auto number = line.text.size() > 1 && is_digit(line.text[1]) ? in.integer() : std::nullopt;
+    if (line.text.size() < 2 || !is_digit(line.text[1])) return false;
+    const auto number = in.integer();
     const auto pc = in.rest().starts_with("0x") ? in.hex() : std::nullopt;
     const bool is_signal = in.rest() == "<signal handler called>";
     if (!number || in.rest().starts_with('"') || (!pc && !is_signal && !contains(in.rest(), " ("))) return false;

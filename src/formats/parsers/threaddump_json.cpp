@@ -1,5 +1,7 @@
 // jcmd Thread.dump_to_file -format=json, from JDK 21.
+#include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "formats/dumps/java_frames.hpp"
 #include "formats/dumps/thread_lines.hpp"
@@ -19,13 +21,23 @@ class Document final : public JsonEvents {
   void begin_object(std::string_view key) override {
     if (key == "threads") list.add({});
     in_thread_ = in_thread_ || key == "threads";
-    if (key == "monitorsOwned") depth_.reset();
     in_blocker_ = key == "parkBlocker";
   }
 
-  void end_object(std::string_view key) override { in_thread_ = in_thread_ && key != "threads"; }
+  void end_object(std::string_view key) override {
+    if (!in_thread_) return;
+    Thread& thread = *list.last();
+    if (key == "monitorsOwned") {
+      for (auto& lock : std::exchange(held_, {})) thread.locks.emplace_back(std::move(lock)).frame = depth_;
+      depth_.reset();
+    } else if (key == "threads") {
+      if (carrier_ && thread.java_id) mounts.emplace_back(*carrier_, *thread.java_id);
+      carrier_.reset();
+      in_thread_ = false;
+    }
+  }
 
-  void value(std::string_view key, std::string& text) override {
+  void value(std::string_view key, std::string_view text) override {
     if (in_thread_) return read_thread(key, text, *list.last());
     if (key == "time") sighting.observation.taken_at = parse_time(text);
     if (key == "runtimeVersion") sighting.jvm.set_build(text);
@@ -37,7 +49,7 @@ class Document final : public JsonEvents {
   std::vector<std::pair<std::int64_t, std::int64_t>> mounts;  // The carrier's id and the virtual thread's.
 
  private:
-  void read_thread(std::string_view key, const std::string& text, Thread& thread) {
+  void read_thread(std::string_view key, std::string_view text, Thread& thread) {
     if (key == "stack") {
       if (const Frame* frame = frames_->parse(text)) list.add_frame(*frame);
       if (text.starts_with("java.base/java.lang.VirtualThread.run(")) thread.role = ThreadRole::kVirtual;
@@ -48,25 +60,23 @@ class Document final : public JsonEvents {
     if (key == "state") read_state(text, thread);
     if (key == "virtual" && text == "true") thread.role = ThreadRole::kVirtual;
     if (key == "depth") depth_ = Scanner(text).small_integer();
-    if (key == "blockedOn") add_lock(text, LockRelation::kEntering, 0, thread);
-    if (key == "waitingOn") add_lock(text, LockRelation::kWaitingOn, 0, thread);
-    if (key == "object" && in_blocker_) add_lock(text, LockRelation::kParkedOn, 0, thread);
-    if (key == "locks") add_lock(text, LockRelation::kHeld, depth_, thread);
-    if (const auto carrier = key == "carrier" && thread.java_id ? Scanner(text).integer() : std::nullopt) {
-      mounts.emplace_back(*carrier, *thread.java_id);
-    }
+    if (key == "carrier") carrier_ = Scanner(text).integer();
+    if (key == "blockedOn") add_wait(text, LockRelation::kEntering, thread);
+    if (key == "waitingOn") add_wait(text, LockRelation::kWaitingOn, thread);
+    if (key == "object" && in_blocker_) add_wait(text, LockRelation::kParkedOn, thread);
+    if (auto lock = key == "locks" ? parse_lock(text, LockRelation::kHeld) : std::nullopt) held_.push_back(std::move(*lock));
   }
 
-  static void add_lock(std::string_view text, LockRelation relation, std::optional<std::int32_t> frame,
-                       Thread& thread) {
+  static void add_wait(std::string_view text, LockRelation relation, Thread& thread) {
     auto lock = parse_lock(text, relation);
-    if (!lock) return;
-    lock->frame = frame;
-    thread.locks.push_back(std::move(*lock));
+    if (!lock || std::any_of(thread.locks.begin(), thread.locks.end(), is_awaited)) return;
+    thread.locks.insert(thread.locks.begin(), std::move(*lock))->frame = 0;
   }
 
   JavaFrames* frames_;
+  std::vector<LockUse> held_;  // By the frame at `depth_`.
   std::optional<std::int32_t> depth_;
+  std::optional<std::int64_t> carrier_;
   bool in_thread_ = false;
   bool in_blocker_ = false;
 };
@@ -114,6 +124,7 @@ class Parser final : public LineParser {
  private:
   /// The document ends where its braces balance, and other lines may follow it.
   void follow_depth(std::string_view text) {
+    if (!contains(text, "{") && !contains(text, "}")) return;
     bool in_string = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
       if (text[i] == '\\') {
@@ -135,7 +146,7 @@ class Parser final : public LineParser {
     if (!status && json_.size() >= kLargestJson) {
       problem_ = fmt::format("only the first {} of a JSON dump were read", ByteCount{kLargestJson});
     }
-    json_ = {};
+    json_.clear();
     if (document.list.count() == 0) return;
     facts_.try_emplace("threads", document.list.count());
     auto threads = document.list.take(problem_);

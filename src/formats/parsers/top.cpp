@@ -79,7 +79,7 @@ struct Row {
 std::optional<Row> parse_row(std::string_view text, const std::vector<Column>& columns) {
   // Most lines that start with a digit are a log's, and end here.
   const auto first = Scanner(text).word();
-  if (!std::all_of(first.begin(), first.end(), is_digit)) return std::nullopt;
+  if (!std::all_of(first.begin(), first.end(), [](char c) { return is_digit(c); })) return std::nullopt;
   Row row;
   Scanner in(text);
   for (const Column column : columns) {
@@ -174,6 +174,7 @@ class Parser final : public LineParser {
     const auto first = std::find_if(rows_.begin(), rows_.end(), [](const Row& row) { return row.is_of_jvm(); });
     const Row model = first != rows_.end() ? *first : rows_.front();
     Threads threads{.partial = "top shows no locks"};
+    threads.threads.reserve(rows_.size());
     for (auto& row : rows_) {
       if (is_same_process(model, row)) threads.threads.push_back(std::move(row.thread));
     }

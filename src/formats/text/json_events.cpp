@@ -1,74 +1,69 @@
+// RapidJSON, as a container's whole log may be JSON, and it reads that several times as fast as nlohmann's.
 #include "formats/text/json_events.hpp"
 
-#include <vector>
+#include <array>
 
-#include <nlohmann/json.hpp>
+#include <rapidjson/reader.h>
 
 #include "formats/limits.hpp"
 
 namespace hotscope::formats {
 namespace {
 
-using Json = nlohmann::json;
-
-/// Has the members of nlohmann::json_sax.
-class Relay {
+class Relay : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Relay> {
  public:
   explicit Relay(JsonEvents& events) : events_(&events) {}
 
-  static bool null() { return true; }
-  static bool binary(Json::binary_t& /*bytes*/) { return true; }
-  bool boolean(bool value) { return send(value ? "true" : "false"); }
-  bool number_integer(Json::number_integer_t value) { return send(std::to_string(value)); }
-  bool number_unsigned(Json::number_unsigned_t value) { return send(std::to_string(value)); }
-  bool number_float(Json::number_float_t /*value*/, const std::string& text) { return send(text); }
-  bool string(std::string& text) {
-    events_->value(keys_.back(), text);
+  bool Bool(bool value) {
+    events_->value(keys_[depth_], value ? "true" : "false");
     return true;
   }
-  bool key(std::string& name) {
-    keys_.back() = name;
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    events_->value(keys_[depth_], {text, size});
     return true;
   }
-  bool start_object(std::size_t /*size*/) {
-    events_->begin_object(keys_.back());
-    return descend();
-  }
-  bool end_object() {
-    keys_.pop_back();
-    events_->end_object(keys_.back());
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    keys_[depth_] = {text, size};
     return true;
   }
-  bool start_array(std::size_t /*size*/) { return descend(); }
-  bool end_array() {
-    keys_.pop_back();
+  bool StartObject() {
+    events_->begin_object(keys_[depth_]);
+    return StartArray();
+  }
+  bool EndObject(rapidjson::SizeType /*members*/) {
+    events_->end_object(keys_[--depth_]);
     return true;
   }
-  bool parse_error(std::size_t offset, const std::string& /*token*/, const Json::exception& /*error*/) {
-    status = fail(Fault::kMalformed, "the JSON is cut off or damaged {} bytes into it", offset);
-    return false;
+  bool StartArray() {
+    if (depth_ == kDeepestJson) return false;
+    keys_[depth_ + 1] = keys_[depth_];
+    ++depth_;
+    return true;
   }
-
-  Status status;
+  bool EndArray(rapidjson::SizeType /*elements*/) {
+    --depth_;
+    return true;
+  }
 
  private:
-  bool send(std::string text) { return string(text); }
-  bool descend() {
-    keys_.push_back(keys_.back());
-    if (keys_.size() > kDeepestJson) status = fail(Fault::kLimit, "the JSON is over {} levels deep", kDeepestJson);
-    return status.has_value();
-  }
-
   JsonEvents* events_;
-  std::vector<std::string> keys_{1};
+  std::array<std::string_view, kDeepestJson + 1> keys_;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace
 
-Status read_json(std::string_view text, JsonEvents& events) {
+Status read_json(std::string& text, JsonEvents& events) {
+  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseStopWhenDoneFlag |
+                              rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseTrailingCommasFlag;
   Relay relay(events);
-  Json::sax_parse(text.begin(), text.end(), &relay, Json::input_format_t::json, /*strict=*/false);
-  return relay.status;
+  rapidjson::InsituStringStream stream(text.data());
+  const auto result = rapidjson::Reader().Parse<kFlags>(stream, relay);
+  if (!result.IsError()) return {};
+  if (result.Code() == rapidjson::kParseErrorTermination) {
+    return fail(Fault::kLimit, "the JSON is over {} levels deep", kDeepestJson);
+  }
+  return fail(Fault::kMalformed, "the JSON is cut off or damaged {} bytes into it", result.Offset());
 }
 
 }  // namespace hotscope::formats

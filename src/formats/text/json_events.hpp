@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -17,12 +16,13 @@ class JsonEvents {
   virtual ~JsonEvents() = default;
 
   /// Numbers and booleans come as text.
-  virtual void value(std::string_view key, std::string& text) = 0;
+  virtual void value(std::string_view key, std::string_view text) = 0;
   virtual void begin_object(std::string_view /*key*/) {}
   virtual void end_object(std::string_view /*key*/) {}
 };
 
-/// Reads the value that `text` starts with. The events before an error have been sent.
-Status read_json(std::string_view text, JsonEvents& events);
+/// Reads the value that `text` starts with. Strings are decoded in place, and the events' views point there.
+/// The events before an error have been sent.
+Status read_json(std::string& text, JsonEvents& events);
 
 }  // namespace hotscope::formats

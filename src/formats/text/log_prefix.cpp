@@ -75,15 +75,15 @@ bool remove_columns(Unwrapped& line) {
 }
 
 struct JsonRecord final : JsonEvents {
-  void value(std::string_view key, std::string& text) override {
-    if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message.swap(text);
-    if (key == "time" || key == "timestamp" || key == "@timestamp") stamp.swap(text);
+  void value(std::string_view key, std::string_view text) override {
+    if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message = text;
+    if (key == "time" || key == "timestamp" || key == "@timestamp") stamp = text;
     has_message = has_message || key == "log" || !message.empty();
     of_docker = of_docker || key == "stream";
   }
 
-  std::string message;
-  std::string stamp;
+  std::string_view message;
+  std::string_view stamp;
   bool has_message = false;
   bool of_docker = false;
 };
@@ -130,16 +130,15 @@ bool PrefixRemover::remove_stamp(Unwrapped& line) const {
 bool PrefixRemover::unwrap_json(Unwrapped& line) {
   if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "\"threadDump\"")) return false;
   JsonRecord record;
-  if (!read_json(line.text, record) || !record.has_message) return false;
-  message_.swap(record.message);
-  stamp_.swap(record.stamp);
+  json_ = line.text;
+  if (!read_json(json_, record) || !record.has_message) return false;
   line.escaped = true;
   // Docker ends each line's last record with its line break. Shippers that drop it are told by the record's size.
   constexpr std::size_t kDockerRecord = 16 << 10;
-  line.partial = record.of_docker && !message_.ends_with('\n') && message_.size() >= kDockerRecord;
-  if (message_.ends_with('\n')) message_.pop_back();
-  line.text = message_;
-  if (!stamp_.empty()) line.stamp = stamp_;
+  line.text = record.message;
+  line.partial = record.of_docker && !line.text.ends_with('\n') && line.text.size() >= kDockerRecord;
+  if (line.text.ends_with('\n')) line.text.remove_suffix(1);
+  if (!record.stamp.empty()) line.stamp = record.stamp;
   return true;
 }
 

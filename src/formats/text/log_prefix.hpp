@@ -26,8 +26,7 @@ class PrefixRemover {
   bool unwrap_json(Unwrapped& line);
 
   bool last_was_stamped_ = false;
-  std::string message_;
-  std::string stamp_;
+  std::string json_;
 };
 
 }  // namespace hotscope::formats

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -25,8 +26,9 @@ class Scanner {
   constexpr bool done() { return rest().empty(); }
 
   /// Consumes `literal` if it comes next.
-  constexpr bool accept(std::string_view literal) {
-    if (!rest().starts_with(literal)) return false;
+  [[gnu::always_inline]] constexpr bool accept(std::string_view literal) {
+    const auto text = rest();
+    if (text.size() < literal.size() || !std::equal(literal.begin(), literal.end(), text.begin(), std::equal_to())) return false;
     rest_.remove_prefix(literal.size());
     return true;
   }
@@ -42,7 +44,8 @@ class Scanner {
   /// The text up to the next blank.
   constexpr std::string_view word() {
     const auto text = rest();
-    const auto size = static_cast<std::size_t>(std::find_if(text.begin(), text.end(), is_blank) - text.begin());
+    std::size_t size = 0;
+    while (size < text.size() && !is_blank(text[size])) ++size;
     rest_.remove_prefix(size);
     return text.substr(0, size);
   }
