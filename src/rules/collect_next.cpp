@@ -10,7 +10,7 @@ namespace hotscope::rules {
 namespace {
 
 // A compiler thread that top shows above this is at work.
-constexpr Share kHot{0.5};
+constexpr Share kHot{0.1};
 
 /// What one run's files hold.
 struct Holdings {

@@ -44,6 +44,14 @@ TEST(Join, TopAndPstackMeetTheDumpByThreadId) {
   for (const auto& observation : seen.runs[0].observations) EXPECT_EQ(observation.compilers->threads.size(), 2);
 }
 
+TEST(Join, ABacktraceMayFollowAnEntryAtOnce) {
+  const auto seen = only(
+      "\"C2 CompilerThread0\" #5 daemon prio=9 tid=0x1 nid=0x28 runnable\n"
+      "$ pstack 40\n#0  0xf6c9b8f9 in PhaseIterGVN::optimize() () from libjvm.so\n");
+  EXPECT_EQ(named(seen, "C2 CompilerThread0").java_id, 5);
+  EXPECT_EQ(seen.compilers->threads.at(0).frames->size(), 1);
+}
+
 TEST(Join, EntriesInAnyOrderGiveTheSameRuns) {
   std::vector<std::string> entries{compiling(7, 5, 10, 1, "a.B::c"),  compiling(7, 15, 20, 1, "a.B::c"),
                                    compiling(7, 25, 30, 1, "a.B::c"), compiling(8, 1, 5, 2, "a.B::d"),

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "model/memory.hpp"
 #include "rules/compile_command.hpp"
 #include "rules/engine.hpp"
 
@@ -24,6 +25,18 @@ TEST(RunawayCompile, ItsLookAlikesAreHealthy) {
   EXPECT_TRUE(judged({look(900_s, 600_s, task(1, 40_s)), look(902_s, 600'020_ms, task(1, 42_s))}).empty()) << "starved";
   EXPECT_EQ(judged({look(900_s, 600_s, task(1, 40_s)), look(902_s, 602_s, task(1, 42_s))}).at(0).severity,
             Severity::kCritical);
+}
+
+TEST(RunawayCompile, DumpsShowOnlyAFloorOfItsCost) {
+  const auto dump = [](Millis uptime, Millis cpu, ByteCount arenas) {
+    auto seen = look(uptime, cpu, {.id = 1, .tier = 4, .method = {"a.Root::run"}});
+    seen.memory.edit().tracked = TrackedMemory{.categories = {{"Compiler", arenas, arenas}}};
+    return seen;
+  };
+  EXPECT_TRUE(judged({dump(10_s, 5_s, 20_MB), dump(20_s, 6_s, 90_MB)}).empty());
+  EXPECT_EQ(judged({dump(10_s, 5_s, 20_MB), dump(20_s, 7'500_ms, 20_MB)}).size(), 1);
+  EXPECT_EQ(judged({dump(10_s, 5_s, 20_MB), dump(20_s, 6_s, 110_MB)}).size(), 1);
+  EXPECT_TRUE(judged({dump(10_s, 5_s, 110_MB)}).empty());
 }
 
 TEST(RunawayCompile, EveryHeavyCalleeIsExcluded) {

@@ -6,9 +6,8 @@ import pytest
 
 from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, wait_for
 from support.evidence import entry, pstack, run_together, top
+from support.runaway import start_concat, start_slow
 
-SLOW_COMPILE = ["-Xmx64m", "-XX:+UseSerialGC", "-XX:EscapeAnalysisTimeout=3600.0", "-XX:MaxTrivialSize=64",
-                "-XX:-ClipInlining"]
 CHAIN = ["RunawayConcat$Consumer::onMessage", "RunawayConcat$Consumer::deliver", "RunawayConcat$Payload::toString"]
 
 
@@ -47,8 +46,8 @@ def deployments(tmp_path_factory):
     folder = tmp_path_factory.mktemp("deployments")
     runs = []
     for count in range(len(CHAIN)):
-        flags = ["-Xmx64m", "-XX:NativeMemoryTracking=summary", *map(exclude, CHAIN[:count])]
-        with Patient(jdk, "RunawayConcat", flags=flags) as patient:
+        flags = ["-XX:NativeMemoryTracking=summary", *map(exclude, CHAIN[:count])]
+        with start_concat(jdk, flags=flags) as patient:
             runs.append(collect_series(patient, folder / f"run-{count}"))
     return folder, runs
 
@@ -99,12 +98,12 @@ def test_the_same_as_a_pasted_question(deployments, typeset):
 def spinning():
     """top, a dump and pstack of an idle JDK 8 whose compile does not end."""
     jdk = jdk_named("8.0.144") or pytest.skip("needs JDK 8")
-    with Patient(jdk, "SlowCompile", flags=SLOW_COMPILE) as patient:
+    with start_slow(jdk) as patient:
         def hot():
-            listed = top(patient, interval=0.5)
-            rows = re.findall(r"^ *(\d+) .* R +([\d.]+) +\S+ +(\d+):([\d.]+) java", listed, re.M)
+            listed = top(patient, interval=1)
+            rows = re.findall(r"^ *(\d+) .* R +([\d.]+) +\S+ +(\d+):([\d.]+) java", listed.rpartition("top - ")[2], re.M)
             tid = next((tid for tid, cpu, minutes, seconds in rows
-                        if float(cpu) >= 50 and 60 * int(minutes) + float(seconds) > 6), None)
+                        if float(cpu) >= 10 and 60 * int(minutes) + float(seconds) > 6), None)
             stacks = tid and pstack(patient)
             return stacks and "ConnectionGraph::" in stacks and {"tid": int(tid), "top": listed, "pstack": stacks}
 
@@ -130,13 +129,14 @@ def test_top_a_jdk_8_dump_and_pstack(spinning, tmp_path):
     assert any(command.startswith("gdb ") for step in unsettled["collect_next"] for command in step["commands"])
 
 
+@pytest.mark.parametrize("prompt", ["$ pstack {}", "(gdb) bt"])
 @pytest.mark.parametrize("typeset", [str, run_together])
-def test_those_three_as_a_pasted_question(spinning, typeset):
+def test_those_three_as_a_pasted_question(spinning, typeset, prompt):
     tid = spinning["tid"]
     rows = spinning["top"].rpartition("COMMAND\n")[2].splitlines()[:4]
     frames = re.search(rf"LWP {tid}\).*\n((?:#.*\n)+)", spinning["pstack"])[1]
     question = ["Our idle service burns a core. top -H says", *rows, f"and {tid} is {tid:#x}, which is",
-                entry(spinning["jstack"], "C2"), "I always get the same from", f"$ pstack {tid}", frames,
+                entry(spinning["jstack"], "C2"), "I always get the same from", prompt.format(tid), frames,
                 "How do I find out what it compiles?"]
     check_spinner(finding_in("runaway-compile", "-", input=typeset("\n".join(question))), tid)
 

@@ -35,6 +35,11 @@ void put_mounted_first(Thread& thread, std::size_t carrier_frames) {
   }
 }
 
+/// A debugger's frame starts with a number sign too, and prose with any word.
+bool take_wrapped_header(std::string_view text, Thread& thread) {
+  return thread.state.empty() && contains(Scanner(text).word(), "=") && read_attributes(text, thread);
+}
+
 /// ThreadInfo names a lock's owner beside its waiter, and need not list it under the owner.
 void credit_owners(std::vector<Thread>& threads) {
   std::unordered_map<std::string_view, Thread*> by_name;  // Null for a name that several have.
@@ -116,7 +121,7 @@ bool TextDump::take_detail(std::string_view text, Thread& thread) {
   } else if (in.accept("Mounted virtual thread")) {
     if (in.skip_past("#")) thread.mounted_id = in.integer();
     carrier_frames_ = thread.frames.size();
-  } else if (place_ != Place::kHeader || !(take_task(text, thread) || read_attributes(text, thread))) {
+  } else if (place_ != Place::kHeader || !(take_task(text, thread) || take_wrapped_header(text, thread))) {
     // Thread.dump_to_file has no "at" before JDK 25.
     return !thread.address && !thread.priority && text.ends_with(')') && take_frame(text);
   }

@@ -163,7 +163,7 @@ extern const Format native_stack{
     .rank = 25,
     .line_parser = make_parser<Parser>,
     .role = Role::kCompanion,
-    .line_starts = R"re(Thread \d+ \((?:Thread 0x|LWP |process )|#\d+ +(?:0x[0-9a-f]+ in |[\w:]+ \())re",
+    .line_starts = R"re(Thread \d+ \((?:Thread 0x|LWP |process )|#\d+ +(?:0x[0-9a-f]+ in |[\w:]+ \()|\b[gp]stack \d)re",
 };
 
 }  // namespace hotscope::formats::parsers

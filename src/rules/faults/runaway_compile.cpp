@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/memory.hpp"
 #include "rules/compile_finding.hpp"
 #include "rules/rule.hpp"
 
@@ -13,18 +14,24 @@ constexpr Millis kLong = 5_s;
 constexpr ByteCount kLarge = 200_MB;
 constexpr Millis kCriticallyLong = 30_s;
 constexpr ByteCount kCriticallyLarge = 512_MB;
+// Dumps show only the stretch between the first and the last, and memory swings within a compile: both are floors.
+constexpr Millis kLongBetweenDumps = 2_s;
+constexpr ByteCount kLargeBetweenDumps = 100_MB;
 // A log gives only the time on the clock, which a starved compiler stretches.
 constexpr Millis kLongInLog = 10_s;
 // A concatenation of this many inlined methods always goes on to blow up, so less proof of its cost will do.
 constexpr std::size_t kDoomedConcatenation = 1'200;
 constexpr Millis kLongForDoomed = 500_ms;
 constexpr ByteCount kLargeForDoomed = 32_MB;
-// For sources that name no task. A spinning thread gets this much even on a crowded machine.
+// For sources that name no task. Beside an idle application, a thread that a quota or a crowd holds back will do.
 constexpr Share kSpinning{0.4};
+constexpr Share kSpinningHeldBack{0.1};
 constexpr Share kIdleApplication{0.1};
 
 bool runs_away(const CompileHistory& compile) {
   if (compile.work >= kLong || compile.peak_arena >= kLarge) return true;
+  const bool in_dumps = !compile.task().age && compile.sightings > 1;
+  if (in_dumps && (compile.work >= kLongBetweenDumps || compile.peak_arena >= kLargeBetweenDumps)) return true;
   const auto& tree = compile.task().inline_tree;
   return tree && (compile.work >= kLongForDoomed || compile.peak_arena >= kLargeForDoomed) &&
          largest_concatenation(*tree) >= kDoomedConcatenation;
@@ -35,6 +42,28 @@ Finding report(const CompileHistory& compile, const Jvm& jvm) {
   const bool critical = compile.work >= kCriticallyLong || compile.peak_arena >= kCriticallyLarge;
   finding.severity = critical ? Severity::kCritical : Severity::kWarning;
   return finding;
+}
+
+/// When a compile ends, its memory moves to the pool of arena chunks, and goes only some seconds later.
+void add_tracked_memory(const Series& run, Finding& finding) {
+  std::map<std::string_view, ByteCount> peaks;
+  for (const auto& seen : run.all(&Observation::memory).value_or(std::vector<Seen<MemoryUse>>{})) {
+    if (!seen->tracked || run.origin != Origin::kFiles) continue;
+    for (const auto& category : seen->tracked->categories) {
+      peaks[category.name] = std::max(peaks[category.name], category.committed);
+    }
+  }
+  auto& evidence = finding.evidence;
+  if (peaks["Compiler"] >= kLargeBetweenDumps &&
+      evidence.figures.emplace("arena_bytes", peaks["Compiler"].value).second) {
+    evidence.notes.push_back(fmt::format("a memory summary of this run has {} under Compiler", peaks["Compiler"]));
+  }
+  if (peaks["Arena Chunk"] >= kLargeBetweenDumps) {
+    evidence.notes.push_back(
+        fmt::format("up to {} is under Arena Chunk: memory that a compile has let go of, and that "
+                    "the JVM frees within seconds",
+                    peaks["Arena Chunk"]));
+  }
 }
 
 /// Worst first.
@@ -85,13 +114,33 @@ bool application_is_idle(const Series& run) {
 /// A compiler that works through many tasks is met in many phases, and in these three most of the time.
 bool is_stuck(const Spinner& spinner, bool idle) {
   const auto& phases = spinner.phases;
-  if (phases.empty() || spinner.thread.recent_cpu < kSpinning || spinner.thread.cpu.value_or(kLong) < kLong / 2)
+  if (phases.empty() || spinner.thread.recent_cpu < (idle ? kSpinningHeldBack : kSpinning) ||
+      spinner.thread.cpu.value_or(kLong) < kLong / 2)
     return false;
   if (std::count(phases.begin(), phases.end(), phases.front()) != std::ssize(phases)) return false;
   const bool common = phases.front() == "register allocation" || phases.front() == "loop optimization" ||
                       phases.front() == "parsing and inlining";
   const std::size_t needed = (common ? 3 : 1) + (idle ? 0 : 2);
   return phases.size() >= needed;
+}
+
+/// A bare `bt` does not say whose stack it is. It is of a compiler thread that is at work, and if only one is, of that.
+void attribute_stacks(std::map<std::string, Spinner>& by_thread) {
+  std::vector<Spinner*> hot;
+  for (auto& [key, spinner] : by_thread) {
+    if (spinner.thread.recent_cpu >= kSpinningHeldBack && spinner.phases.empty()) hot.push_back(&spinner);
+  }
+  for (auto& [key, bare] : by_thread) {
+    if (bare.thread.tid || bare.phases.empty() || hot.empty()) continue;
+    const auto& least = (*std::min_element(hot.begin(), hot.end(), [](auto* a, auto* b) {
+                          return a->thread.cpu < b->thread.cpu;
+                        }))->thread;
+    bare.thread.cpu = least.cpu;
+    bare.thread.recent_cpu = least.recent_cpu;
+    if (hot.size() > 1) continue;
+    bare.thread.name = least.name;
+    bare.thread.tid = least.tid;
+  }
 }
 
 std::vector<Spinner> stuck_threads(const Series& run, const std::vector<Seen<Compilers>>& seen) {
@@ -109,6 +158,7 @@ std::vector<Spinner> stuck_threads(const Series& run, const std::vector<Seen<Com
       phases.push_back(compiler_phase(*thread.frames).value_or(""));
     }
   }
+  attribute_stacks(by_thread);
   std::vector<Spinner> stuck;
   const bool idle = application_is_idle(run);
   for (const auto& [key, spinner] : by_thread) {
@@ -156,7 +206,7 @@ Status check_settled(const std::vector<Seen<Compilers>>& seen) {
   }
   for (const auto& thread : latest.threads) {
     if (thread.busy == false || thread.task || thread.cpu.value_or(kLong) < kLong) continue;
-    if (thread.recent_cpu.value_or(kSpinning) < kSpinning ||
+    if (thread.recent_cpu.value_or(kSpinning) < kSpinningHeldBack ||
         (seen.size() > 1 && !thread.task.reason().empty() && thread.cpu_wait))
       continue;
     return fail(Fault::kUnavailable, "{}",
@@ -176,6 +226,7 @@ Verdict judge(const Series& run) {
              other.culprits.front().signature == finding.culprits.front().signature;
     });
     if (same == findings.end()) {
+      if (findings.empty()) add_tracked_memory(run, finding);
       findings.push_back(std::move(finding));
     } else if (!compile.is_over) {
       same->evidence.notes.push_back(
@@ -189,16 +240,22 @@ Verdict judge(const Series& run) {
   return healthy();
 }
 
-/// The compile that a run is known for: one that runs away or, after a run with such a one, the only one that a
-/// few pasted lines show.
+/// The compile that a run is known for: one that runs away or, after a run with such a one, one that lasts from one
+/// dump to the next, or the only one that a few pasted lines show.
 std::optional<CompileHistory> link_of(const Series& run, bool after_runaway) {
   const auto seen = run.all(&Observation::compilers);
   if (!seen) return std::nullopt;
   if (auto worst = runaways(*seen); !worst.empty()) return worst.front();
+  if (!after_runaway) return std::nullopt;
   auto compiles = compile_histories(*seen);
   std::erase_if(compiles, [](const CompileHistory& compile) { return compile.thread.compiler() != "C2"; });
-  return after_runaway && compiles.size() == 1 && !check_settled(*seen) ? std::optional(compiles.front())
-                                                                        : std::nullopt;
+  const auto lasting = std::find_if(compiles.begin(), compiles.end(), [](const CompileHistory& compile) {
+    return !compile.task().age && compile.work >= kLongForDoomed;
+  });
+  if (lasting != compiles.end()) return *lasting;
+  const auto threads = run.latest(&Observation::threads);
+  const bool pasted = threads && (*threads)->threads.size() == seen->back()->threads.size();
+  return compiles.size() == 1 && (pasted || !check_settled(*seen)) ? std::optional(compiles.front()) : std::nullopt;
 }
 
 /// Excluding a method that only inlines the cause moves the task to its callee, run after run.
@@ -216,6 +273,7 @@ Verdict judge_runs(std::span<const Series> runs) {
   if (chain.size() < 2 || chain.back().task().inline_tree) return judge_each(runs, judge);
 
   auto finding = report(chain.back(), last->jvm);
+  add_tracked_memory(*last, finding);
   std::vector<std::string> names;
   for (const auto& link : chain) {
     names.push_back(link.task().method.name);
