@@ -102,7 +102,8 @@ Result<std::unique_ptr<HistoryWriter>> HistoryWriter::open(const std::string& fo
   auto database = TRY(open_database(lock));
   std::unique_ptr<HistoryWriter> writer(
       new HistoryWriter(std::move(lock), std::move(snapshots), std::move(database), largest / 2 - kRoomForLog));
-  TRY(writer->close_episodes());
+  // On a full disk, watch starts all the same, and the first write that works does this.
+  writer->earlier_run_closed_ = writer->close_episodes().has_value();
   return writer;
 }
 
@@ -120,10 +121,12 @@ Status HistoryWriter::close_episodes() {
 
 Status HistoryWriter::write(Millis now, const std::function<Status()>& work) {
   auto status = database_.atomically([&]() -> Status {
+    if (!earlier_run_closed_) TRY(close_episodes());
     TRY(work());
     TRY(expire(now));
     return shrink(now);
   });
+  earlier_run_closed_ = earlier_run_closed_ || status.has_value();
   // On a full disk the log cannot grow, but once it has been copied into the database it is used from its start again.
   if (!status) std::ignore = database_.script("PRAGMA wal_checkpoint");
   return status;

@@ -51,6 +51,7 @@ class HistoryWriter {
   Database database_;
   ByteCount room_;
   std::optional<Millis> expired_at_;
+  bool earlier_run_closed_ = false;
 };
 
 }  // namespace hotscope::store

@@ -52,10 +52,6 @@ bool assign(T& field, const Scalar& value, Context& context) {
       const auto named = enum_named<T>(given);
       field = named.value_or(field);
       return named.has_value();
-    } else if constexpr (kIsText && std::is_same_v<T, Address>) {
-      const auto number = parse_number<std::uint64_t>(after(given, "0x"), 16);
-      field = Address{number.value_or(0)};
-      return number.has_value();
     } else if constexpr (std::is_same_v<T, Given> || (kIsText && std::is_same_v<T, std::string>) ||
                          (kIsNumber && std::is_floating_point_v<T>)) {
       field = static_cast<T>(given);
@@ -68,6 +64,13 @@ bool assign(T& field, const Scalar& value, Context& context) {
     return true;
   };
   return std::visit(take, value);
+}
+
+inline bool assign(Address& address, const Scalar& value, Context& /*context*/) {
+  const auto* text = std::get_if<std::string_view>(&value);
+  const auto number = text != nullptr ? parse_number<std::uint64_t>(after(*text, "0x"), 16) : std::nullopt;
+  address = Address{number.value_or(0)};
+  return number.has_value();
 }
 
 inline bool assign(Pid& pid, const Scalar& value, Context& context) {

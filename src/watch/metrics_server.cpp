@@ -33,7 +33,7 @@ struct Exchange {
 
   void abandon() {
     ErrorCode ignored;
-    socket.close(ignored);  // NOLINT(bugprone-unused-return-value): it is `ignored`.
+    socket.close(ignored);
   }
 
   tcp::socket socket;
