@@ -29,6 +29,14 @@ Result<Address> block_containing(Vm& vm, const CodeHeap& heap, Address address) 
   return fail(Fault::kMalformed, "there is no code at {}", address);
 }
 
+/// Most names are constants of the library, which a core leaves out.
+Result<std::string> read_name(Vm& vm, Address name) {
+  constexpr std::size_t kLongestName = 128;
+  const auto constant = vm.library().range().contains(name) ? vm.library().constant_bytes(name) : ByteView();
+  if (!constant || constant->empty()) return vm.memory().string(name, kLongestName);
+  return std::string(TRY(load_string(*constant, 0)).substr(0, kLongestName));
+}
+
 /// The first entry at or after `offset`. The table is sorted, and ends in an entry that describes nothing.
 Result<Address> find_pc_entry(Vm& vm, const CodeBlobLayout& layout, const CodeBlob& nmethod, std::int64_t offset) {
   const AddressRange table{TRY(layout.pc_table.in(vm, nmethod.address)),
@@ -80,10 +88,9 @@ Result<CodeBlock> read_code_block(Vm& vm, const CodeHeap& heap, Address block) {
 }
 
 Result<CodeBlob> read_code_blob(Vm& vm, Address blob) {
-  constexpr std::size_t kLongestName = 128;
   const auto& layout = *TRY(vm.layout<CodeBlobLayout>());
   CodeBlob read{.address = blob,
-                .name = TRY(vm.memory().string(TRY(vm.get(blob, layout.name)), kLongestName)),
+                .name = TRY(read_name(vm, TRY(vm.get(blob, layout.name)))),
                 .size = TRY(vm.get(blob, layout.size)),
                 .code = {TRY(layout.code.in(vm, blob)), TRY(layout.code_end.in(vm, blob))},
                 .frame_size = TRY(vm.get(blob, layout.frame_words)) * static_cast<std::int64_t>(vm.word())};

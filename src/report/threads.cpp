@@ -26,8 +26,9 @@ std::string source_of(const Frame& frame) {
 std::string frame_text(const Frame& frame) {
   if (frame.kind == FrameKind::kStub) return fmt::format("in {} (generated code)", frame.name);
   if (frame.kind == FrameKind::kNative) {
-    return frame.module.empty() ? fmt::format("in {}", frame.name)
-                                : fmt::format("in {} ({})", frame.name, frame.module);
+    // A function without a symbol is named after its library already.
+    return frame.name.view().starts_with(frame.module) ? fmt::format("in {}", frame.name)
+                                                       : fmt::format("in {} ({})", frame.name, frame.module);
   }
   std::string name(frame.name);
   if (const auto colons = name.rfind("::"); colons != std::string::npos) name.replace(colons, 2, ".");

@@ -174,12 +174,7 @@ class ThreadsReader {
     if (!is_detail_ && vm_.target().is_live() && (!reading_.is_last || ++held_ > kMostHeldInDiagnosis)) {
       return fail(Fault::kLimit, "the thread is running; `hotscope threads` shows its stack");
     }
-    const bool is_java = job.thread < objects_.data() + java_count_;
-    for (int attempt = 1;; ++attempt) {
-      TRY(reader.read_held(*job.thread, is_java, *job.into));
-      if (job.into->stack_ends != kBrokenStack || attempt == kAttempts || !vm_.target().is_live()) return {};
-      vm_.memory().forget();
-    }
+    return reader.read_held(*job.thread, job.thread < objects_.data() + java_count_, *job.into);
   }
 
   const Reading& reading_;

@@ -62,6 +62,12 @@ Status Walker::frames_in_heap() {
       return fail(Fault::kLimit, "too many chunks");
     TRY(frames_in_chunk(chunk));
   }
+  // The heap is read after the stack, and a running thread fetches its frames back meanwhile.
+  const auto* oldest = walk_.frames.empty() ? nullptr : walk_.frames.back().site;
+  if (oldest == nullptr || oldest->frames.empty() ||
+      oldest->frames.back().name != std::string_view("jdk.internal.vm.Continuation::enter")) {
+    return fail(Fault::kMalformed, "the chunks do not lead to the thread's start");
+  }
   return {};
 }
 

@@ -114,6 +114,15 @@ void StackReader::read_resting(std::span<StackJob> jobs) {
 }
 
 Status StackReader::read_held(const VmThread& thread, bool is_java, Thread& into) {
+  // A frame that is being rebuilt, or code newer than what was cached, is mostly in order by the next try.
+  for (int attempt = 1;; ++attempt) {
+    TRY(hold_and_walk(thread, is_java, into));
+    if (into.stack_ends != kBrokenStack || attempt == kAttempts || !vm_.target().is_live()) return {};
+    vm_.memory().forget();
+  }
+}
+
+Status StackReader::hold_and_walk(const VmThread& thread, bool is_java, Thread& into) {
   if (!thread.tid) return fail(Fault::kGone, "the thread has ended");
   std::array<std::byte, 24> anchor_bytes{};
   target::Transfer anchor{.from = thread.address + anchor_offset_,

@@ -49,6 +49,7 @@ class StackReader {
   /// Returns those whose anchor had moved, with the new one.
   std::vector<Copying> copy_and_walk(std::span<const Copying> batch);
   static void plan(StackJob& job, Anchor anchor, std::size_t word, std::vector<Copying>& plans);
+  Status hold_and_walk(const VmThread& thread, bool is_java, Thread& into);
   void fill(const Walk& walk, const VmThread& thread, const StackCopy& stack, Thread& into);
 
   Vm& vm_;

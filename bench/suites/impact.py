@@ -1,0 +1,74 @@
+"""What a running JVM feels of being looked at."""
+
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Callable, Iterator
+
+from measure import PEER_TIME_LIMIT_S, Row, duration, system_jdk
+from support import BINARY, Patient, hotscope, wait_for
+
+SPAN_S = 6
+
+
+@dataclass
+class Felt:
+    readings_per_s: float
+    gaps_s: list[float]  # Longest first.
+
+
+def felt_during(jvm: Patient, work: Callable[[], object]) -> Felt:
+    def lines() -> list[str]:
+        return jvm.output().split("\n")[1:-1]
+
+    def next_line() -> int:
+        seen = len(lines())
+        wait_for(lambda: len(lines()) > seen, "the patient's next line", pause=0.02)
+        return seen
+
+    first = next_line()
+    work()
+    last = next_line()
+    rows = [[int(word) for word in line.split()] for line in lines()[first:last + 1] if line[:1].isdigit()]
+    return Felt((rows[-1][1] - rows[0][1]) / (rows[-1][0] - rows[0][0]) * 1e9,
+                sorted((gap / 1e6 for row in rows[1:] for gap in row[2:]), reverse=True) or [0.0])
+
+
+def again_and_again(*command: object) -> Callable[[], None]:
+    def work() -> None:
+        end = time.monotonic() + SPAN_S
+        while time.monotonic() < end:
+            run = subprocess.run([str(word) for word in command], capture_output=True, timeout=PEER_TIME_LIMIT_S)
+            assert run.returncode in ((0, 1) if command[0] == BINARY else (0,)), f"{command} failed"
+            time.sleep(0.5)
+
+    return work
+
+
+def rows() -> Iterator[Row]:
+    jdk = system_jdk()
+    with Patient(jdk, "Metronome", flags=["-Xmx32m"]) as jvm:
+        alone = felt_during(jvm, lambda: time.sleep(SPAN_S))
+        yield Row("A busy thread's worst stall, alone", duration(alone.gaps_s[0]))
+
+        samples: list[int] = []
+        profiled = felt_during(jvm, lambda: samples.append(
+            hotscope("profile", jvm.pid, "--duration", SPAN_S, "--name", "metronome", "--format", "json").json["samples"]))
+        # The machine's own stalls are among the gaps, so this is an upper bound.
+        hold = profiled.gaps_s[min(samples[0] // 100, len(profiled.gaps_s) - 1)]
+        yield Row(f"One thread held, 99th percentile of {samples[0]}", duration(hold), "", "under 1 ms", hold < 0.001)
+
+        def row(name: str, felt: Felt) -> Row:
+            return Row(f"Throughput and worst stall under {name}",
+                       f"{felt.readings_per_s / alone.readings_per_s:.1%}, {duration(felt.gaps_s[0])}")
+
+        yield row("`profile`", profiled)
+        watch = f"timeout --preserve-status {SPAN_S} \"$0\" watch {jvm.pid} --dir \"$1\" --interval 1s"
+        for name, command in {
+            "`diagnose`": (BINARY, "diagnose", jvm.pid),
+            "`threads`": (BINARY, "threads", jvm.pid),
+            "`watch`": ("sh", "-c", watch, BINARY, jvm.folder / "history"),
+            "`jstack`": (jdk.tool("jstack"), jvm.pid),
+            "`jhsdb jstack`": (jdk.tool("jhsdb"), "jstack", "--pid", jvm.pid),
+        }.items():
+            yield row(name, felt_during(jvm, again_and_again(*command)))
