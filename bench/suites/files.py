@@ -68,7 +68,7 @@ def rows() -> Iterator[Row]:
             "`-XX:+PrintCompilation`": printed,
             "`-XX:+LogCompilation`": xml,
             "Thread dumps": (fixtures / "threaddump/jdk17-compiling.txt").read_bytes(),
-            "An application's log": OTHER_LINE * 1000,
+            "An application's log, with a few pauses": OTHER_LINE * 1000 + running_on(safepoints, b"[").splitlines(True)[-1],
         })
         memory = peak_megabytes("diagnose", repeat(running_on(gc, b"["), 1000 * MB, folder / "log"))
         yield Row("Memory on a 1 GB log", f"{memory:.0f} MB", "", "under 200 MB", memory < 200)
