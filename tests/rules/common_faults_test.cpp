@@ -47,7 +47,7 @@ TEST(LoaderLeak, NeedsGrowthOfTheSameClassAcrossACollection) {
   EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 3, 5400)), "warning");
   EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 0, 5400)), "info");
   EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5400, 300, 5400)), "passed");
-  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5000, 3, 5000)), "passed");
+  EXPECT_EQ(judge(loaders(5000, 0, 5000), loaders(5000, 3, 5000)), "info");
   EXPECT_EQ(judge(loaders(5000, 0, 4), loaders(5400, 3, 4)), "passed");
 }
 

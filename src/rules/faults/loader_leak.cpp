@@ -16,6 +16,8 @@ constexpr Count kManyClasses{1'000};
 // Up to JDK 17, reflection makes a loader for each method that it calls often. Large applications have thousands.
 constexpr Count kManyReflectionLoaders{20'000};
 constexpr Count kGrowthInClasses{20};
+// Most leaks are slow, so a count that stands still for seconds proves nothing.
+constexpr Millis kLongSteady = 600_s;
 // Where loaders are dropped, collections unload about as many classes as were made.
 constexpr double kUnloadedAtMost = 0.25;
 constexpr Share kMetaspaceNearlyFull{0.9};
@@ -67,7 +69,9 @@ enum class Trend : std::uint8_t { kUnknown, kBounded, kLeaking };
 Trend trend(Look first, Look last, bool unloading_off) {
   if (first.at == last.at) return Trend::kUnknown;
   const auto growth = last.classes() - first.classes();
-  if (last.group->loaders <= first.group->loaders || growth < kGrowthInClasses) return Trend::kBounded;
+  if (last.group->loaders <= first.group->loaders || growth < kGrowthInClasses) {
+    return time_between(*first.at, *last.at) >= kLongSteady ? Trend::kBounded : Trend::kUnknown;
+  }
   if (unloading_off) return Trend::kLeaking;
   const auto& before = first.at->loaders->unloaded_classes;
   const auto& now = last.at->loaders->unloaded_classes;
@@ -166,8 +170,8 @@ Verdict judge(const Series& run) {
       finding.severity = Severity::kInfo;
       finding.summary = fmt::format("There are {} class loaders of one kind", group.loaders);
       finding.cause = {
-          fmt::format("Whether {} leaks shows only across a collection that unloads classes, and none was "
-                      "seen. `hotscope watch` waits for one.",
+          fmt::format("Whether {} leaks shows only as growth across a collection that unloads classes, and that was "
+                      "not seen. `hotscope watch` waits for it.",
                       group.loader_class)};
     } else {
       continue;
