@@ -93,10 +93,12 @@ Result<LastSafepoints> LastSafepoints::read(Vm& vm) {
                       .why_no_ring = ring ? "" : ring.error().message};
   auto& pause = timers.pause;
   if (!pause.started) return last;
-  const bool has_ended =
-      !last.finished.empty() && *last.finished.back().started + last.finished.back().total > pause.started;
-  if (!timers.in_progress) add_finished(std::move(pause), events, last.finished);
-  if (!timers.in_progress || has_ended) {
+  if (!timers.in_progress) {
+    add_finished(std::move(pause), events, last.finished);
+    return last;
+  }
+  // It may have ended between the look at the timers and that at the ring.
+  if (!last.finished.empty() && *last.finished.back().started + last.finished.back().total > pause.started) {
     last.synchronizing = false;
     return last;
   }

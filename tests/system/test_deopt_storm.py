@@ -1,6 +1,6 @@
 import pytest
 
-from support import JDKS, Patient, diagnose, faults, hotscope, newest_per_feature, wait_for_finding
+from support import JDKS, Patient, diagnose, faults, hotscope, newest_per_feature, wait_for, wait_for_finding
 
 HELPER = "PoisonedHelper$Codec::applyAsInt"
 VICTIM = "PoisonedHelper$Query::evaluate"
@@ -14,17 +14,21 @@ def assert_calm(patient):
     assert faults(report) == [] and "deopt-storm" in report["passed"]
 
 
+def storming_view(patient):
+    view = hotscope("deopts", patient.pid, *WINDOW, "--format", "json").json
+    return view["traps"][0]["traps_per_s"] > 1000 and view["sites"][0]["action"] == "none" and view
+
+
 def test_a_poisoned_helper_is_the_first_culprit(jdk):
     with Patient(jdk, "PoisonedHelper", flags=FLAGS) as patient:
         finding = wait_for_finding("deopt-storm", patient.pid, *WINDOW)
         one_look = wait_for_finding("deopt-storm", patient.pid, "--window", "0")
-        view = hotscope("deopts", patient.pid, *WINDOW, "--format", "json").json
+        view = wait_for(lambda: storming_view(patient), "a window with the storm in it")
     for seen in finding, one_look:
         assert [culprit["name"] for culprit in seen["culprits"]] == [HELPER, VICTIM]
     figures = finding["evidence"]["figures"]
     assert (figures["decompiles"], figures["copies"]) == (31, 16)
     assert (view["traps"][0]["reason"], view["traps"][0]["action"]) == ("unstable_if", "none")
-    assert view["traps"][0]["traps_per_s"] > 1000
     site = view["sites"][0]
     assert (site["method"]["name"], site["bci"], site["line"]) == (VICTIM, 368, 97)
     assert (view["decompiles"][0]["method"]["name"], view["decompiles"][0]["count"]) == (HELPER, 31)
@@ -41,7 +45,7 @@ def test_the_same_code_without_the_history_is_healthy(release):
 
 def test_a_core_shows_the_storm(any_jdk):
     with Patient(any_jdk, "PoisonedHelper", flags=FLAGS) as patient:
-        wait_for_finding("deopt-storm", patient.pid, "--window", "0")
+        patient.wait_for_line("calls=")  # Its first output takes long, and traps elsewhere.
         [finding] = faults(diagnose(patient.gcore()))
     assert [culprit["name"] for culprit in finding["culprits"]] == [HELPER, VICTIM]
 

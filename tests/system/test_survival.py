@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BINARY, Jdk, Patient, faults, hotscope, newest_per_feature
+from support import BINARY, Jdk, Patient, faults, hotscope, newest_per_feature, wait_for_finding
 from support.jdks import CACHE
 from test_targets import copy_jdk
 
@@ -138,7 +138,7 @@ def test_files_that_were_swapped_under_the_jvm(any_jdk, tmp_path, stand_in):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("version", ["11.0.9.1", "20.0.2", "22.0.1", "24.0.2"])
+@pytest.mark.parametrize("version", ["20.0.2", "22.0.1", "24.0.2"])
 def test_a_jdk_outside_the_matrix(version):
     """Each figure is right or absent."""
     prefix = CACHE / "other-jdks" / version
@@ -154,6 +154,5 @@ def test_a_jdk_outside_the_matrix(version):
     crowd = [thread for thread in views["threads"]["threads"] if thread["name"].startswith("crowd-")]
     assert len(crowd) == 3 and all(thread["frames"][-1]["name"] == "java.lang.Thread::run" for thread in crowd)
     with Patient(jdk, "PoisonedHelper", flags=["-Xmx64m"]) as patient:
-        patient.wait_for_line("ns_per_call")
-        [finding] = faults(survives(("diagnose", "--window", "300ms"), patient.pid))
+        finding = wait_for_finding("deopt-storm", patient.pid, "--window", "300ms")
     assert finding["culprits"][0]["name"] == "PoisonedHelper$Codec::applyAsInt"

@@ -125,8 +125,9 @@ void blame_history(const History& history, bool is_helper, Count cutoff, Finding
     text += fmt::format(". C2's limit, for a method with all that it inlines, is {}.", cutoff);
   }
   finding.cause.push_back(std::move(text));
-  finding.culprits.push_back(
-      method_culprit(method, is_helper ? "the inlined helper whose decompiles C2 counts" : "was decompiled too often"));
+  const auto* helper = history.decompiles.by_trap_site ? "its traps threw the code away"
+                                                       : "the inlined helper whose decompiles C2 counts";
+  finding.culprits.push_back(method_culprit(method, is_helper ? helper : "was decompiled too often"));
 }
 
 Remedy keep_from_c2(const MethodId& method) {
