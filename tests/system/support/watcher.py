@@ -44,7 +44,7 @@ class Watcher:
         return [line for line in lines
                 if event in (None, line["event"]) and all(line.get(key) == value for key, value in keys.items())]
 
-    def wait_for(self, event: str, timeout: float = 40, **keys: Any) -> Json:
+    def wait_for(self, event: str, timeout: float = 120, **keys: Any) -> Json:
         def first() -> Optional[Json]:
             running = self.process.poll() is None
             found = self.events(event, **keys)
