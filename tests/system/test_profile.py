@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import BINARY, Patient, foreign, hotscope, jdk_named
+from support.patient import compiled
 from support.threads import named, threads_of
 
 
@@ -117,3 +118,16 @@ def test_top_redraws_a_terminal_with_findings_above_the_table(any_jdk):
             run.terminate()
     os.close(reader)
     os.close(terminal)
+
+
+def test_top_without_a_pid_covers_every_jvm(any_jdk):
+    namespace = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if subprocess.run([*namespace, "true"], capture_output=True).returncode != 0:
+        pytest.skip("needs a pid namespace of its own")
+    script = '''
+        for n in 1 2; do { "$1" -XX:-UsePerfData -Xmx32m -cp "$2" Spinner 120 & } | grep -q READY; done
+        "$0" top --interval 500ms --rows 2 --format json'''
+    command = [*namespace, "sh", "-c", script, BINARY, any_jdk.tool("java"), compiled(any_jdk, "Spinner")]
+    view = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
+    assert len(view["jvms"]) == 2 and {t["pid"] for t in view["threads"]} == {jvm["jvm"]["pid"] for jvm in view["jvms"]}
+    assert all(thread["doing"].startswith("Spinner::spin") for thread in view["threads"])
