@@ -157,6 +157,9 @@ std::size_t whole_lines(std::string_view text) {
   return (end != std::string_view::npos ? end : text.substr(0, text.size() - 1).rfind('\r')) + 1;
 }
 
+/// Truncating an open log leaves as many zero bytes as it had, which may be gigabytes.
+bool is_hole(std::string_view text) { return text.front() == '\0' && text.ends_with(text.substr(0, text.size() - 1)); }
+
 FileContent read_utf8(ByteStream& bytes, std::span<const Format* const> formats) {
   constexpr std::size_t kSmallestBlock = 4 << 10;
   LineReader reader(formats);
@@ -173,7 +176,7 @@ FileContent read_utf8(ByteStream& bytes, std::span<const Format* const> formats)
     }
     if (size == 0 && text.back() != '\0') reader.note_long_line();
     if (size == 0) size = text.size();
-    reader.read(text.substr(0, size));
+    if (!is_hole(text)) reader.read(text.substr(0, size));
     bytes.skip(size);
     wanted = kSmallestBlock;
   }
