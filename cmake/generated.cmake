@@ -46,7 +46,6 @@ std::span<const EmbeddedFile> @name@();
 }
 ]])
   file(CONFIGURE OUTPUT generated/${name}.cpp @ONLY CONTENT [[
-// ccache:disable, as it cannot see the files that the assembler reads.
 #include "embedded/@name@.hpp"
 @data@
 std::span<const hotscope::EmbeddedFile> hotscope::embedded::@name@() {

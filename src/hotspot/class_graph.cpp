@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostClasses = 8'000'000;
 constexpr std::int32_t kMostMethods = 1 << 17;
 // The lists of so many loaders are followed side by side. Their copies then stay in the processor's cache.
-constexpr std::size_t kBatch = 256;
+constexpr std::size_t kBatch = 1024;
 
 tl::unexpected<Error> unloading() { return fail(Fault::kMalformed, "classes were being unloaded during the walk"); }
 

@@ -1,9 +1,12 @@
 #include "hotspot/window.hpp"
 
+#include <algorithm>
+
 namespace hotscope::hotspot {
 namespace {
 
-constexpr std::uint64_t kSize = 128 << 10;
+constexpr std::uint64_t kSmallest = 128 << 10;
+constexpr std::uint64_t kLargest = 2 << 20;
 constexpr std::uint64_t kPage = 4096;
 // What belongs to a node was allocated just after it.
 constexpr std::uint64_t kAbove = kPage;
@@ -16,11 +19,13 @@ constexpr std::size_t kStepsOfARun = 32;
 void Window::move_to(Address node) {
   steps_down_ = node < last_ && last_ - node <= kLongestStep ? steps_down_ + 1 : 0;
   last_ = node;
-  if (held_.contains(node) || steps_down_ < kStepsOfARun || node.value < kSize) return;
-  buffer_.resize(kSize);
+  if (held_.contains(node) || steps_down_ < kStepsOfARun || node.value < kLargest) return;
+  // The longer the run has lasted, the longer it is likely to go on.
+  const auto size = std::clamp(2 * held_.size(), kSmallest, kLargest);
+  buffer_.resize(std::max(buffer_.size(), size));
   const auto end = (node + kAbove).align_up(kPage);
-  held_ = {end - kSize, end};
-  if (vm_.memory().read_fresh(held_.begin, buffer_)) return;
+  held_ = {end - size, end};
+  if (vm_.memory().read_fresh(held_.begin, std::span(buffer_).first(size))) return;
   held_ = {};
   steps_down_ = 0;
 }

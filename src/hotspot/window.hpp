@@ -8,7 +8,7 @@
 namespace hotscope::hotspot {
 
 /// For a list that runs down through memory, as one does whose nodes were allocated in turn and put at its head. It is
-/// read through one small buffer, which stays in the processor's cache. A list that jumps about goes through Memory.
+/// read through one buffer, which stays in the processor's cache. A list that jumps about goes through Memory.
 class Window {
  public:
   explicit Window(Vm& vm) : vm_(vm) {}

@@ -45,7 +45,6 @@ constexpr std::array kArchitectures{
                  .fp = 6,
                  .pc_slot = 16,
                  .system_call_slots = {15, 14, 13, 12, 7},
-                 .futex_call = 202,
                  .code_address_mask = ~std::uint64_t{0}},
     Architecture{.processor = Processor::kX86,
                  .name = "x86",
@@ -56,7 +55,6 @@ constexpr std::array kArchitectures{
                  .fp = 5,
                  .pc_slot = 12,
                  .system_call_slots = {11, 0, 1, 2, 3},
-                 .futex_call = 240,
                  .code_address_mask = 0xffff'ffff},
     Architecture{.processor = Processor::kAarch64,
                  .name = "aarch64",
@@ -67,7 +65,6 @@ constexpr std::array kArchitectures{
                  .fp = 29,
                  .pc_slot = 32,
                  .system_call_slots = {8, 0, 1, 2, 3},
-                 .futex_call = 98,
                  .code_address_mask = 0xffff'ffff'ffff},
 };
 

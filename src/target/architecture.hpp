@@ -28,8 +28,7 @@ struct Architecture {
   std::size_t fp;
   std::size_t pc_slot;
   std::array<std::size_t, 5> system_call_slots;  // The number, then the first four arguments.
-  std::uint64_t futex_call;
-  std::uint64_t code_address_mask;  // Clears a pointer authentication code.
+  std::uint64_t code_address_mask;               // Clears a pointer authentication code.
 };
 
 Result<const Architecture*> architecture_of(std::uint16_t elf_machine);

@@ -1,6 +1,7 @@
 #include "target/live_process.hpp"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <climits>
 
 #include "base/clock.hpp"
+#include "base/helper_thread.hpp"
 #include "base/text.hpp"
 #include "target/hold.hpp"
 
@@ -25,6 +27,32 @@ Millis monotonic_offset(const std::string& process) {
 
 Error exited(Pid pid) {
   return {Fault::kGone, fmt::format("process {} exited while it was read; look for a core or an hs_err file", pid)};
+}
+
+/// Returns the error that would fail any read, if there is one.
+int read_all(Pid pid, std::span<Transfer> transfers) {
+  std::vector<iovec> local;
+  std::vector<iovec> remote;
+  for (auto& transfer : transfers) {
+    transfer.done = 0;
+    local.push_back({transfer.into.data(), transfer.into.size()});
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel takes the other process's address as a pointer.
+    remote.push_back({reinterpret_cast<void*>(transfer.from.value), transfer.into.size()});
+  }
+  // A call stops at the first page that it cannot read; the next one starts with the transfer after that.
+  for (std::size_t next = 0; next < transfers.size();) {
+    const auto count = std::min<std::size_t>(transfers.size() - next, IOV_MAX);
+    const auto result = process_vm_readv(raw(pid), &local[next], count, &remote[next], count, 0);
+    if (result < 0 && errno != EFAULT) return errno;
+    auto left = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
+    for (const auto end = next + count; next < end;) {
+      auto& transfer = transfers[next++];
+      transfer.done = std::min(left, transfer.into.size());
+      left -= transfer.done;
+      if (transfer.done < transfer.into.size()) break;
+    }
+  }
+  return 0;
 }
 
 }  // namespace
@@ -52,6 +80,7 @@ Result<std::unique_ptr<LiveProcess>> LiveProcess::open(Pid id) {
   process->status_ = std::move(*status);
   if (const auto inner = innermost_id(process->status_); inner != id) process->inner_pid_ = inner;
   process->started_ = read_stat(id).value_or(Stat{}).started;
+  process->tasks_ = File(::open(fmt::format("/proc/{}/task", id).c_str(), O_PATH | O_CLOEXEC));
   TRY(process->refresh_mappings());
   TRY(process->identify_architecture());
   process->clock_offset_ = monotonic_offset(std::to_string(raw(id))) - monotonic_offset("self");
@@ -82,27 +111,21 @@ Result<Stat> LiveProcess::stat() const {
 Millis LiveProcess::monotonic_clock() const { return monotonic_now() + clock_offset_; }
 
 void LiveProcess::read(std::span<Transfer> transfers) {
-  std::vector<iovec> local;
-  std::vector<iovec> remote;
-  for (auto& transfer : transfers) {
-    transfer.done = 0;
-    local.push_back({transfer.into.data(), transfer.into.size()});
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel takes the other process's address as a pointer.
-    remote.push_back({reinterpret_cast<void*>(transfer.from.value), transfer.into.size()});
-  }
-  // A call stops at the first page that it cannot read; the next one starts with the transfer after that.
-  for (std::size_t next = 0; next < transfers.size();) {
-    const auto count = std::min<std::size_t>(transfers.size() - next, IOV_MAX);
-    const auto result = process_vm_readv(raw(pid_), &local[next], count, &remote[next], count, 0);
-    read_error_ = result < 0 ? errno : 0;
-    if (result < 0 && errno != EFAULT) return;
-    auto left = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
-    for (const auto end = next + count; next < end;) {
-      auto& transfer = transfers[next++];
-      transfer.done = std::min(left, transfer.into.size());
-      left -= transfer.done;
-      if (transfer.done < transfer.into.size()) break;
-    }
+  // One core cannot use all of the memory's speed, so a second one takes half of a large read.
+  constexpr std::size_t kLarge = 1 << 20;
+  std::size_t size = 0;
+  for (const auto& transfer : transfers) size += transfer.into.size();
+  if (size < kLarge) {
+    read_error_ = read_all(pid_, transfers);
+  } else if (transfers.size() > 1) {
+    const HelperThread helper([&] { read_all(pid_, transfers.subspan(transfers.size() / 2)); });
+    read_error_ = read_all(pid_, transfers.first(transfers.size() / 2));
+  } else {
+    auto& whole = transfers.front();
+    std::array halves{Transfer{whole.from, whole.into.first(size / 2)},
+                      Transfer{whole.from + size / 2, whole.into.subspan(size / 2)}};
+    read(halves);
+    whole.done = halves[0].done + (halves[0].done == size / 2 ? halves[1].done : 0);
   }
 }
 
@@ -158,13 +181,21 @@ void LiveProcess::learn_inner_tids() {
 }
 
 Result<std::string> LiveProcess::read_task(Tid tid, std::string_view name) const {
-  return read_kernel_file(fmt::format("/proc/{}/task/{}/{}", pid_, tid, name));
+  // Thousands of these are read in a row. The kernel makes each in one piece, so one call gets it.
+  const File file(openat(tasks_.descriptor(), fmt::format("{}/{}", tid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 16 << 10> text;
+  const auto size = file.descriptor() < 0 ? -1 : ::read(file.descriptor(), text.data(), text.size());
+  if (size < 0) return fail_errno(fmt::format("/proc/{}/task/{}/{}", pid_, tid, name));
+  return std::string(text.data(), size);
 }
 
 Result<ThreadFacts> LiveProcess::thread_facts(Tid tid) const {
   auto stat = TRY(parse_stat(TRY(read_task(tid, "stat"))));
-  return ThreadFacts{
-      .name = std::move(stat.name), .state = stat.state, .cpu = stat.cpu, .elapsed = boot_clock_now() - stat.started};
+  return ThreadFacts{.name = std::move(stat.name),
+                     .state = stat.state,
+                     .cpu = stat.cpu,
+                     .elapsed = boot_clock_now() - stat.started,
+                     .nice = stat.nice};
 }
 
 Result<ScheduledTime> LiveProcess::scheduled_time(Tid tid) const {

@@ -44,6 +44,7 @@ class LiveProcess final : public Target {
 
   Pid pid_{};
   std::optional<Pid> inner_pid_;
+  File tasks_;  // The folder /proc/PID/task.
   std::string status_;
   Millis started_;
   Millis clock_offset_;

@@ -36,6 +36,7 @@ Result<Stat> parse_stat(std::string_view line) {
   return Stat{.name = std::string(line.substr(open + 1, close - open - 1)),
               .state = fields[3].front(),
               .cpu = kTick * static_cast<double>(number(14) + number(15)),
+              .nice = static_cast<std::int32_t>(number(19)),
               .threads = number(20),
               .started = kTick * static_cast<double>(number(22)),
               .resident = {number(24) * getpagesize()}};

@@ -20,6 +20,7 @@ struct Stat {
   std::string name;
   char state = 0;
   Millis cpu;
+  std::int32_t nice = 0;
   std::int64_t threads = 0;
   Millis started;  // Since boot. With the pid, it tells one process from any other.
   ByteCount resident;

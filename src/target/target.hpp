@@ -38,6 +38,7 @@ struct ThreadFacts {
   char state = 0;    // R, S, D, T or t; 0 in a core.
   std::optional<Millis> cpu;
   std::optional<Millis> elapsed;
+  std::optional<std::int32_t> nice;
 };
 
 /// A thread's CPU time to the nanosecond, where ThreadFacts counts in ticks of 10 ms.

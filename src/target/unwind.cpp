@@ -91,7 +91,10 @@ Result<std::optional<Registers>> native_caller(Module& module, const Capture& ca
   Dwarf_Frame* rules = nullptr;
   Dwarf_Op* operations = nullptr;
   std::size_t count = 0;
-  dwarf_cfi_addrframe(module.cfi(), frame.code_address().value - module.bias(), &rules);
+  // A signal handler returns to the very start of a trampoline, and some kernels describe nothing before that.
+  for (const auto pc : {frame.code_address(), frame.pc}) {
+    if (rules == nullptr) dwarf_cfi_addrframe(module.cfi(), pc.value - module.bias(), &rules);
+  }
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(rules, std::free);
   if (rules == nullptr || dwarf_frame_cfa(rules, &operations, &count) != 0) {
     return fail(Fault::kUnavailable, "{} has no unwinding rules for {}", module.name(), frame.pc);

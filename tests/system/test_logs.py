@@ -111,7 +111,7 @@ def test_the_healthy_twin_passes_from_both_files(any_jdk):
 def test_a_compile_that_had_not_ended_when_the_log_did(any_jdk):
     flags = ["-Xmx64m", "-XX:+UseSerialGC", "-XX:EscapeAnalysisTimeout=3600.0", "-XX:MaxTrivialSize=64", "-XX:-ClipInlining",
              "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml"]
-    with Patient(any_jdk, "SlowCompile", flags=flags, seconds=1) as patient:
+    with Patient(any_jdk, "SlowCompile", flags=flags, seconds=4) as patient:
         patient.process.wait(timeout=120)
         threads = hotscope("compilers", patient.folder / "jit.xml", "--format", "json").json["threads"]
     task = next(thread["task"] for thread in threads if thread["task"]["method"]["name"] == "SlowCompile::weave")

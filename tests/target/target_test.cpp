@@ -49,7 +49,7 @@ TEST(Memory, AgreesWithTheTargetAroundHoles) {
       if (choice % 5 == 0) memory.prefetch({&address, 1}, 9 * page);
       const auto bytes = memory.bytes(address, length);
       RC_ASSERT(bytes.has_value() == !(is_hole(offset / page) || is_hole((offset + length - 1) / page)));
-      RC_ASSERT(!bytes || std::equal(bytes->begin(), bytes->end(), region + offset));
+      if (bytes) RC_ASSERT(std::equal(bytes->begin(), bytes->end(), region + offset));
     }
   }));
   munmap(region, size);

@@ -1,27 +1,13 @@
 #include "report/threads.hpp"
 
-#include <malloc.h>
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <functional>
 
+#include "cli/large_heap.hpp"
 #include "cli/source.hpp"
 #include "cli/thread_filter.hpp"
 
 namespace hotscope::cli::commands {
 namespace {
-
-/// Thousands of threads take tens of megabytes, and a third of the time would go to faulting those in page by page.
-/// This grows the heap once, untouched, and asks for huge pages there.
-void prepare_heap() {
-  constexpr int kSize = 30 << 20;
-  mallopt(M_MMAP_THRESHOLD, kSize + (1 << 20));
-  mallopt(M_TRIM_THRESHOLD, 2 * kSize);
-  void* room = std::aligned_alloc(1 << 16, kSize);
-  madvise(room, kSize, MADV_HUGEPAGE);
-  std::free(room);
-}
 
 /// Moves the latest threads out of `seen`: they can be too many to copy.
 Result<report::ThreadsView> take_threads(Case& seen) {
@@ -60,7 +46,7 @@ Result<Exit> run(CommandLine& line) {
   auto output = TRY(line.parse());
   request.wants_stack = TRY(filter.predicate());
 
-  prepare_heap();
+  prepare_large_heap();
   auto seen = TRY(read_case(options, request));
   // It is never freed: the process is about to end, and each frame would take its time.
   static auto* const kept = new report::ThreadsView;

@@ -64,7 +64,8 @@ class Document final : public JsonEvents {
     if (key == "blockedOn") add_wait(text, LockRelation::kEntering, thread);
     if (key == "waitingOn") add_wait(text, LockRelation::kWaitingOn, thread);
     if (key == "object" && in_blocker_) add_wait(text, LockRelation::kParkedOn, thread);
-    if (auto lock = key == "locks" ? parse_lock(text, LockRelation::kHeld) : std::nullopt) held_.push_back(std::move(*lock));
+    if (auto lock = key == "locks" ? parse_lock(text, LockRelation::kHeld) : std::nullopt)
+      held_.push_back(std::move(*lock));
   }
 
   static void add_wait(std::string_view text, LockRelation relation, Thread& thread) {

@@ -28,7 +28,8 @@ class Scanner {
   /// Consumes `literal` if it comes next.
   [[gnu::always_inline]] constexpr bool accept(std::string_view literal) {
     const auto text = rest();
-    if (text.size() < literal.size() || !std::equal(literal.begin(), literal.end(), text.begin(), std::equal_to())) return false;
+    if (text.size() < literal.size() || !std::equal(literal.begin(), literal.end(), text.begin(), std::equal_to()))
+      return false;
     rest_.remove_prefix(literal.size());
     return true;
   }

@@ -1,9 +1,6 @@
 #include "hotspot/stacks/kernel_facts.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <unordered_map>
 
 namespace hotscope::hotspot {
@@ -12,37 +9,29 @@ namespace {
 // Fewer are read in less time than a second thread costs.
 constexpr std::size_t kCrowd = 128;
 
-std::optional<std::int32_t> nice_of(Tid tid) {
-  errno = 0;
-  const int nice = getpriority(PRIO_PROCESS, raw(tid));
-  return errno == 0 ? std::optional(nice) : std::nullopt;
-}
-
 }  // namespace
 
-KernelFacts::KernelFacts(const target::Target& target, std::vector<std::optional<Tid>> tids) {
-  const auto launch =
-      tids.size() >= kCrowd && target.is_live() ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  facts_ = std::async(launch, [&target, ids = std::move(tids)] {
-    std::vector<Facts> all(ids.size());
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-      if (!ids[i]) continue;
-      all[i].thread = target.thread_facts(*ids[i]).value_or(target::ThreadFacts{});
-      if (target.is_live()) all[i].nice = nice_of(*ids[i]);
-    }
-    return all;
-  });
+KernelFacts::KernelFacts(const target::Target& target, std::vector<std::optional<Tid>> tids)
+    : target_(target), tids_(std::move(tids)), facts_(tids_.size()) {
+  if (tids_.size() >= kCrowd && target.is_live()) helper_.emplace([this] { read_rest(); });
+}
+
+void KernelFacts::read_rest() {
+  for (auto i = next_++; i < tids_.size(); i = next_++) {
+    if (tids_[i]) facts_[i] = target_.thread_facts(*tids_[i]).value_or(target::ThreadFacts{});
+  }
 }
 
 void KernelFacts::add_to(std::span<Thread> threads) {
-  if (!facts_.valid()) return;
+  read_rest();
+  helper_.reset();
   auto thread = threads.begin();
-  for (auto& [facts, nice] : facts_.get()) {
+  for (auto& facts : std::exchange(facts_, {})) {
     if (thread->name.empty()) thread->name = std::move(facts.name);
     if (facts.state != 0) thread->kernel_state = facts.state;
     thread->cpu = facts.cpu;
     thread->elapsed = facts.elapsed;
-    thread->nice = nice;
+    thread->nice = facts.nice;
     ++thread;
   }
 }

@@ -1,10 +1,11 @@
 // What the kernel says of each thread. That is a file for each, so a crowd's are read while the caller does other work.
 #pragma once
 
-#include <future>
+#include <atomic>
 #include <span>
 #include <vector>
 
+#include "base/helper_thread.hpp"
 #include "model/observation.hpp"
 #include "model/threads.hpp"
 #include "target/target.hpp"
@@ -19,11 +20,13 @@ class KernelFacts {
   void add_to(std::span<Thread> threads);
 
  private:
-  struct Facts {
-    target::ThreadFacts thread;
-    std::optional<std::int32_t> nice;
-  };
-  std::future<std::vector<Facts>> facts_;
+  void read_rest();
+
+  const target::Target& target_;
+  std::vector<std::optional<Tid>> tids_;
+  std::vector<target::ThreadFacts> facts_;
+  std::atomic<std::size_t> next_ = 0;
+  std::optional<HelperThread> helper_;
 };
 
 /// Sets each thread's `recent_cpu` to what it has used since `before`.
