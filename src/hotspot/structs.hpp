@@ -51,24 +51,24 @@ class Structs {
   [[nodiscard]] const std::vector<std::pair<std::string_view, std::int64_t>>& constants() const { return constants_; }
 
   template <class... More>
-  [[nodiscard]] Result<std::uint64_t> offset(More... names) const {
+  [[nodiscard]] Result<std::uint64_t> offset(const More&... names) const {
     return TRY(first_field({names...}))->offset;
   }
   template <class... More>
-  [[nodiscard]] Result<PointerField> pointer(More... names) const {
+  [[nodiscard]] Result<PointerField> pointer(const More&... names) const {
     return PointerField{TRY(offset(names...))};
   }
   /// Width and sign come from the field's type.
   template <class... More>
-  [[nodiscard]] Result<IntegerField> integer(More... names) const {
+  [[nodiscard]] Result<IntegerField> integer(const More&... names) const {
     return as_integer(*TRY(first_field({names...})));
   }
   template <class... More>
-  [[nodiscard]] Result<std::uint64_t> size(More... types) const {
+  [[nodiscard]] Result<std::uint64_t> size(const More&... types) const {
     return first_size({types...});
   }
   template <class... More>
-  [[nodiscard]] Result<std::int64_t> constant(More... names) const {
+  [[nodiscard]] Result<std::int64_t> constant(const More&... names) const {
     return first_constant({names...});
   }
   [[nodiscard]] Result<IntegerField> as_integer(const Field& field) const;

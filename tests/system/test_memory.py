@@ -163,7 +163,7 @@ def test_a_limit_neared_by_a_compile_is_its_consequence(any_jdk):
 def test_cpu_throttled(any_jdk):
     flags = ["-Xmx32m", "-XX:+UseParallelGC", "-XX:ParallelGCThreads=4"]
     with cgroup("cpu") as group:
-        with Patient(any_jdk, "Spinner", flags=flags, launcher=group.launcher) as patient:
+        with Patient(any_jdk, "QuotaHog", flags=flags, launcher=group.launcher) as patient:
             group.limit_cpu(0.05)
             finding = wait_for_finding("cpu-throttled", patient.pid, "--window", "1s")
             assert finding["culprits"][0]["name"] == "cpu quota"
@@ -180,7 +180,7 @@ def test_cpu_throttled(any_jdk):
 
         group.limit_cpu(1)
         fitted = flags + finding["remedies"][1]["jvm_flags"]
-        with Patient(any_jdk, "Spinner", flags=fitted, launcher=group.launcher) as patient:
+        with Patient(any_jdk, "QuotaHog", flags=fitted, launcher=group.launcher) as patient:
             group.limit_cpu(0.05)
             finding = wait_for_finding("cpu-throttled", patient.pid, "--window", "1s")
             assert [remedy for remedy in finding["remedies"] if remedy["jvm_flags"]] == []

@@ -87,7 +87,7 @@ def test_exact_overload_is_blamed_and_cured(jdk):
     assert flags == ["-XX:CompileCommand=exclude,SlowCompile::weave,(LSlowCompile$Cell;I)I"]
     with start_slow(jdk, flags=[*flags, "-XX:+PrintCompilation"]) as patient:
         assert_cured(patient)
-        compiled = set(re.findall(r"\b[1-4] +SlowCompile::weave \((\d+) bytes", patient.output()))
+        compiled = set(re.findall(r"(?m)^[\d ]+ [1-4] +SlowCompile::weave \((\d+) bytes", patient.output()))
         assert len(compiled) == 2, "the two other overloads are still compiled"
 
 

@@ -55,6 +55,8 @@ def test_threads_at_rest_read_as_in_jstack(poses):
     assert set(theirs) <= set(ours)
     for address, thread in theirs.items():
         expected, lines = frames_and_locks(thread), frames_and_locks(ours[address])
+        if poses.jdk.feature == 11 and "WAITING" in thread.state:  # Its jstack says this of any thread in wait().
+            expected = [line.replace("waiting to re-lock in wait()", "locked") for line in expected]
         if thread.is_carrier and poses.jdk.feature == 21:  # Its jstack leaves out the virtual thread's frames.
             lines = lines[:len(expected)]
         assert lines == expected, thread.title
