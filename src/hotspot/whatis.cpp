@@ -55,22 +55,28 @@ std::optional<VmObject> symbol_at(Vm& vm, Address address) {
   return VmObject{"Symbol", *text};
 }
 
-std::optional<VmObject> compile_state_at(Vm& vm, Address address) {
-  const auto layout = vm.layout<CompileTaskLayout>();
-  const auto threads = vm.current<JavaThreads>();
-  if (!layout || !threads) return std::nullopt;
-  for (const auto& thread : (*threads)->threads) {
-    const auto task =
-        is_compiler_thread(vm, thread.address) == true ? current_compile(vm, thread.address) : std::nullopt;
-    if (!task || !*task) continue;
-    const auto name = (*task)->method.name + (*task)->method.signature;
-    const auto env = vm.get(thread.address, (*layout)->env).value_or(Address{});
-    if (vm.get(thread.address, (*layout)->thread_task) == address) return VmObject{"CompileTask", name};
-    if (env == address) return VmObject{"ciEnv", name};
-    if ((*task)->tier == 4 && vm.get(env, (*layout)->env_compile) == address) return VmObject{"Compile", name};
+/// The objects of the compiles in progress, which have no vtable to tell them by.
+struct CompileObjects {
+  std::unordered_map<Address, VmObject> objects;
+
+  static Result<CompileObjects> read(Vm& vm) {
+    const auto& layout = *TRY(vm.layout<CompileTaskLayout>());
+    CompileObjects found;
+    for (const auto& thread : TRY(vm.current<JavaThreads>())->threads) {
+      const auto task =
+          is_compiler_thread(vm, thread.address) == true ? current_compile(vm, thread.address) : std::nullopt;
+      if (!task || !*task) continue;
+      const auto add = [&](const char* type, const Result<Address>& object) {
+        if (object) found.objects[*object] = {type, (*task)->method.name + (*task)->method.signature};
+      };
+      const auto env = vm.get(thread.address, layout.env);
+      add("CompileTask", vm.get(thread.address, layout.thread_task));
+      add("ciEnv", env);
+      if (env && (*task)->tier == 4) add("Compile", vm.get(*env, layout.env_compile));
+    }
+    return found;
   }
-  return std::nullopt;
-}
+};
 
 Result<std::string> code_at(Vm& vm, Address address) {
   const auto& blob = *TRY(find_code_blob(vm, address));
@@ -107,7 +113,9 @@ std::string place_of(Vm& vm, Address address) {
 std::optional<VmObject> vm_object_at(Vm& vm, Address address) {
   if (!address.aligned(vm.word()) || target::mapping_at(vm.target().mappings(), address) == nullptr)
     return std::nullopt;
-  if (auto state = compile_state_at(vm, address)) return state;
+  if (const auto compiles = vm.current<CompileObjects>(); compiles && (*compiles)->objects.contains(address)) {
+    return (*compiles)->objects.at(address);
+  }
   auto type = vm.type_of(address);
   if (!type) type = archived_type_of(vm, address);
   if (!type) return symbol_at(vm, address);

@@ -22,10 +22,17 @@ Millis age_of(Pid pid) {
   return stat ? target::boot_clock_now() - stat->started : 0_ms;
 }
 
+/// All JVMs are opened before the first is looked at, and what opening reads would add up.
+Result<hotspot::Observer> open_at_rest(Pid pid) {
+  auto observer = TRY(hotspot::Observer::open(pid));
+  observer.rest();
+  return observer;
+}
+
 /// A script that starts a JVM and then `watch` has the pid before the JVM is ready.
 Result<hotspot::Observer> open_once_started(Pid pid) {
   while (true) {
-    auto observer = hotspot::Observer::open(pid);
+    auto observer = open_at_rest(pid);
     const auto stat = target::read_stat(pid);
     if (observer || !stat || stat->name != "java" || stat->state == 'Z' || age_of(pid) > kStartUp) return observer;
     sleep_for(50_ms);
@@ -68,7 +75,7 @@ void Discovery::examine(Pid pid, Millis now, PassedOver& note, Found& found) con
   note.until = now + std::min(age * kPartOfAge, kLongestPause);
   const int failures = std::exchange(note.failures, 0);
   if (!hotspot::is_jvm(pid)) return;
-  auto observer = hotspot::Observer::open(pid);
+  auto observer = open_at_rest(pid);
   if (!observer) {
     note.failures = age > kStartUp ? failures + 1 : 0;
     if (note.failures < kFailuresToTell) note.until = now;
