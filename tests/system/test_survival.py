@@ -127,10 +127,10 @@ def test_files_that_were_swapped_under_the_jvm(any_jdk, tmp_path, stand_in):
         library = jdk.home / "lib/server/libjvm.so"
         library.unlink()
         os.mkfifo(library) if stand_in == "fifo" else library.symlink_to(private)
-        # Only a link to it goes into the shared folder: a FIFO in there hangs other JVMs as they start.
+        # No FIFO goes into the shared folder, nor a link to one: other JVMs would hang on it as they start.
         for counters in Path("/tmp").glob(f"hsperfdata_*/{patient.pid}"):
             counters.unlink()
-            counters.symlink_to(library)
+            counters.symlink_to(private)
         # Root opens the mapped file itself, and without these it goes by the path, as anyone else does.
         by_path = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] if os.geteuid() == 0 else []
         for launcher, target in ([], patient.pid), (by_path, patient.pid), ([], core or patient.pid):
