@@ -4,13 +4,12 @@
 
 #include "model/memory.hpp"
 #include "model/profile.hpp"
+#include "rules/remedies.hpp"
+#include "rules/stuck_compilers.hpp"
 #include "rules/symptoms.hpp"
 
 namespace hotscope::rules {
 namespace {
-
-// A compiler thread that top shows above this is at work.
-constexpr Share kHot{0.1};
 
 /// What one run's files hold.
 struct Holdings {
@@ -42,7 +41,8 @@ struct Holdings {
 
   void add(const Compilers& compilers) {
     for (const auto& thread : compilers.threads) {
-      compiling = compiling || (thread.compiler() != "C1" && (thread.busy == true || thread.recent_cpu > kHot));
+      compiling =
+          compiling || (thread.compiler() != "C1" && (thread.busy == true || thread.recent_cpu > kCompilerAtWork));
       compiler_stack = compiler_stack || thread.frames;
     }
   }
@@ -72,7 +72,7 @@ void ask_about_threads(const Holdings& has, const Series& run, const std::string
 
 std::vector<Remedy> collect_next(const Case& seen, const Report& report) {
   if (report.origin != Origin::kFiles || report.has_fault()) return {};
-  const auto pid = report.jvm.pid ? fmt::format("{}", *report.jvm.pid) : "PID";
+  const auto pid = pid_of(report.jvm);
   std::vector<Remedy> steps{{.summary = "While the JVM runs, this keeps what every check needs, without pausing it.",
                              .commands = {fmt::format("hotscope snapshot {} -o jvm.snapshot", pid)}}};
   if (seen.runs.empty()) {

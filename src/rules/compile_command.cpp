@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rules/remedies.hpp"
+
 namespace hotscope::rules {
 namespace {
 
@@ -47,9 +49,9 @@ std::vector<std::string> directive_commands(const Jvm& jvm, const std::vector<Di
   std::vector<std::string> objects;
   for (const auto& [match, setting] : directives)
     objects.push_back(fmt::format(R"({{match: "{}", {}}})", match, setting));
-  const auto pid = jvm.inner_pid.value_or(*jvm.pid);
-  return {fmt::format("echo {} > /tmp/directives-{}.json", shell_quote("[" + join(objects, ", ") + "]"), pid),
-          fmt::format("jcmd {0} Compiler.directives_add /tmp/directives-{0}.json", pid)};
+  const auto file = fmt::format("/tmp/directives-{}.json", inner_pid_of(jvm));
+  return {fmt::format("echo {} > {}", shell_quote("[" + join(objects, ", ") + "]"), file),
+          jcmd(jvm, "Compiler.directives_add " + file)};
 }
 
 }  // namespace hotscope::rules

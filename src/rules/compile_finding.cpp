@@ -4,6 +4,7 @@
 
 #include "rules/compile_command.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 
 namespace hotscope::rules {
 namespace {
@@ -31,7 +32,7 @@ std::string inline_path(const InlineTree& tree, std::size_t callee) {
   return join(path, " > ");
 }
 
-void add_bugs(std::string_view topic, const Jvm& jvm, Finding& finding) {
+void add_bugs(BugTopic topic, const Jvm& jvm, Finding& finding) {
   for (auto& bug : known_bugs(topic, jvm)) {
     const auto same = [&](const KnownBug& other) { return other.title == bug.title; };
     if (std::none_of(finding.known_bugs.begin(), finding.known_bugs.end(), same))
@@ -134,10 +135,8 @@ std::optional<Remedy> directive_remedy(std::span<const MethodId> methods, const 
   directives.push_back({"*.*", fmt::format("c2: {{inline: [{}]}}", join(not_inlined, ", "))});
   auto commands = directive_commands(jvm, directives);
   if (commands.empty()) return std::nullopt;
-  return Remedy{
-      .summary = fmt::format("Needs no restart{}. It will not end the compile in progress, only prevent the next.",
-                             jvm.inner_pid ? "; run it in the container" : ""),
-      .commands = std::move(commands)};
+  return Remedy{.summary = "Needs no restart. It will not end the compile in progress, only prevent the next.",
+                .commands = std::move(commands)};
 }
 
 }  // namespace
@@ -164,7 +163,7 @@ void add_compiler_stack(const CompilerThread& thread, const Jvm& jvm, Finding& f
   }
   if (std::any_of(frames.begin(), frames.end(),
                   [](const Frame& frame) { return frame.name == "MemNode::can_see_stored_value"; })) {
-    add_bugs("stored-value-loop", jvm, finding);
+    add_bugs(BugTopic::kStoredValueLoop, jvm, finding);
   }
 }
 
@@ -183,8 +182,7 @@ std::vector<Remedy> exclusion_remedies(std::span<const MethodId> methods, std::s
   }
   if (auto directive = methods.empty() ? std::nullopt : directive_remedy(methods, jvm))
     remedies.push_back(std::move(*directive));
-  remedies.push_back({.summary = "Blunt: turns C2 off for every method, so hot code runs markedly slower.",
-                      .jvm_flags = {"-XX:+TieredCompilation", "-XX:TieredStopAtLevel=1"}});
+  remedies.push_back(without_c2());
   return remedies;
 }
 
@@ -194,14 +192,14 @@ Finding describe_compile(const CompileHistory& compile, const Jvm& jvm) {
   finding.remedies = exclusion_remedies(blame(task, finding), compile.thread.compiler(), jvm);
   add_evidence(compile, finding.evidence);
   if (task.inline_tree ? largest_concatenation(*task.inline_tree) > 0 : task.method.member() == "toString") {
-    add_bugs("string-concat-compile", jvm, finding);
+    add_bugs(BugTopic::kStringConcatCompile, jvm, finding);
     finding.remedies.insert(
         finding.remedies.end() - 1,
         {.summary = "In the code: build that string with a StringBuilder, or compile the class with "
                     "`javac -XDstringConcat=inline`. That costs nothing at run time."});
   }
   add_compiler_stack(compile.thread, jvm, finding);
-  if (jvm.jdk() && compile.peak_arena > 100_MB) add_bugs("c2-memory", jvm, finding);
+  if (jvm.jdk() && compile.peak_arena > 100_MB) add_bugs(BugTopic::kC2Memory, jvm, finding);
   const bool blocks = std::find(task.marks.begin(), task.marks.end(), CompileMark::kBlocking) != task.marks.end();
   finding.background.push_back(fmt::format("{} The shape of the code causes this, not the size of the data.",
                                            blocks ? "The thread that asked for this compile waits for it."

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/memory.hpp"
+#include "model/safepoints.hpp"
 
 namespace hotscope::rules {
 namespace {
@@ -47,9 +48,14 @@ void measure_time(const Sighting& first, const Sighting& last, CompileHistory& h
   }
   if (!history.age) return;
   auto share = history.cpu_share.value_or(Share{1}).value;
-  if (!history.cpu_share && thread.cpu > 0_ms && thread.cpu_wait)
-    share = *thread.cpu / (*thread.cpu + *thread.cpu_wait);
-  history.work = std::min(*history.age * share, thread.cpu.value_or(*history.age));
+  auto running = *history.age;
+  if (!history.cpu_share) {
+    if (thread.cpu > 0_ms && thread.cpu_wait) share = *thread.cpu / (*thread.cpu + *thread.cpu_wait);
+    // A compiler soon needs the VM, and then waits for the end of a safepoint like any other thread.
+    const auto& safepoints = last.at->safepoints;
+    if (safepoints && safepoints->in_progress) running -= std::min(running, safepoints->in_progress->total);
+  }
+  history.work = std::min(running * share, thread.cpu.value_or(running));
 }
 
 CompileHistory summarise(const std::vector<Sighting>& sightings) {

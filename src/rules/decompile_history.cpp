@@ -1,8 +1,7 @@
 #include "rules/decompile_history.hpp"
 
 #include <algorithm>
-
-#include "model/flags.hpp"
+#include "rules/symptoms.hpp"
 
 namespace hotscope::rules {
 namespace {
@@ -35,9 +34,7 @@ std::optional<History> history_by_traps(const std::vector<Decompiles>& ranking, 
 }  // namespace
 
 DecompileLimit decompile_limit(const Series& run) {
-  const auto flags = run.latest(&Observation::flags);
-  const auto cutoff =
-      (flags ? (*flags)->integer("PerMethodRecompilationCutoff") : std::nullopt).value_or(kDefaultRecompilationCutoff);
+  const auto cutoff = flags_of(run).integer("PerMethodRecompilationCutoff").value_or(kDefaultRecompilationCutoff);
   return {.count = {((cutoff < 0 ? kDefaultRecompilationCutoff : cutoff) / 2) + 1}, .is_lifted = cutoff < 0};
 }
 

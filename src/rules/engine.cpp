@@ -31,6 +31,16 @@ void fold_consequences(std::vector<Finding>& findings) {
   }
 }
 
+/// jcmd must run beside its JVM, where the pid that it is given holds.
+void send_into_container(Finding& finding) {
+  const auto is_jcmd = [](const std::string& command) { return command.starts_with("jcmd "); };
+  for (auto* steps : {&finding.remedies, &finding.collect_next}) {
+    for (auto& step : *steps) {
+      if (std::any_of(step.commands.begin(), step.commands.end(), is_jcmd)) step.summary += " Run it in the container.";
+    }
+  }
+}
+
 void describe(const Series& run, Report& report) {
   report.jvm = run.jvm;
   report.origin = run.origin;
@@ -58,6 +68,7 @@ Report diagnose(const Case& seen) {
     if (verdict->empty()) report.passed.emplace_back(rule->id);
     for (auto& finding : *verdict) {
       finding.rule = rule->id;
+      if (report.jvm.inner_pid) send_into_container(finding);
       report.findings.push_back(std::move(finding));
     }
   }

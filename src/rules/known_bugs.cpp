@@ -21,14 +21,14 @@ bool in_range(std::string_view range, JdkVersion version) {
 
 }  // namespace
 
-std::vector<KnownBug> known_bugs(std::string_view topic, const Jvm& jvm) {
+std::vector<KnownBug> known_bugs(BugTopic topic, const Jvm& jvm) {
   static const toml::table kFile = toml::parse(embedded::known_bugs().front().content);
   const auto version = jvm.jdk();
   std::vector<KnownBug> bugs;
   for (const auto& entry : *kFile["bug"].as_array()) {
     const auto& bug = *entry.as_table();
     const auto text = [&](std::string_view key) { return bug[key].value_or(std::string()); };
-    if (text("topic") != topic) continue;
+    if (text("topic") != name_of(topic)) continue;
     const auto& ranges = *bug["affects"].as_array();
     const auto holds_version = [&](const toml::node& range) { return in_range(range.as_string()->get(), *version); };
     if (version && std::none_of(ranges.begin(), ranges.end(), holds_version)) continue;

@@ -1,6 +1,7 @@
 #include "rules/symptoms.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace hotscope::rules {
 
@@ -18,10 +19,6 @@ std::optional<ByteCount> size_flag(const Flags& flags, std::string_view name) {
   return size;
 }
 
-std::string sized(std::string_view flag, ByteCount size) {
-  return fmt::format("{}{}m", flag, size.value / (1_MB).value);
-}
-
 const Thread* find_thread(const Observation& observation, Tid tid) {
   if (!observation.threads) return nullptr;
   for (const auto& thread : observation.threads->threads) {
@@ -35,15 +32,15 @@ bool has_stacks(const Threads& threads) {
                      [](const Thread& thread) { return thread.top_java_frame() != nullptr; });
 }
 
+bool is_application(const Frame& frame) {
+  const auto name = frame.name.view();
+  return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
+}
+
 const Frame* application_frame(const std::vector<Frame>& frames) {
-  const Frame* innermost = nullptr;
-  for (const auto& frame : frames) {
-    if (!frame.is_java()) continue;
-    const auto name = frame.name.view();
-    if (!name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.")) return &frame;
-    if (innermost == nullptr) innermost = &frame;
-  }
-  return innermost;
+  auto frame = std::find_if(frames.begin(), frames.end(), is_application);
+  if (frame == frames.end()) frame = std::find_if(frames.begin(), frames.end(), std::mem_fn(&Frame::is_java));
+  return frame == frames.end() ? nullptr : &*frame;
 }
 
 tl::unexpected<Error> too_brief(const Series& run, std::string_view what_was_seen) {

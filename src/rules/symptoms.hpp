@@ -16,20 +16,20 @@ const Flags& flags_of(const Series& run);
 /// A flag that holds a size. There is none where it is unknown, or stands for "no limit".
 std::optional<ByteCount> size_flag(const Flags& flags, std::string_view name);
 
-/// "-Xmx384m", from "-Xmx" and a size, which is rounded down to whole megabytes.
-std::string sized(std::string_view flag, ByteCount size);
-
 /// Null if the observation has no such thread.
 const Thread* find_thread(const Observation& observation, Tid tid);
 
 /// A list from top, or from a crash log, has none.
 bool has_stacks(const Threads& threads);
 
-/// The innermost Java frame that is not the JDK's own; failing that, the innermost. Null if there is none.
+/// Whether it is a Java frame, and not the JDK's own.
+bool is_application(const Frame& frame);
+/// The innermost such frame; failing that, the innermost Java frame. Null if there is none.
 const Frame* application_frame(const std::vector<Frame>& frames);
 
+inline MethodId method_of(const Frame& frame) { return {std::string(frame.name), std::string(frame.signature)}; }
 inline Culprit frame_culprit(const Frame& frame, std::string role) {
-  return method_culprit({std::string(frame.name), std::string(frame.signature)}, std::move(role));
+  return method_culprit(method_of(frame), std::move(role));
 }
 
 /// Why a rule that has seen a suspect state cannot tell whether it lasts.

@@ -2,63 +2,39 @@
 
 #include <algorithm>
 
-#include "model/flags.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
+#include "rules/symptoms.hpp"
 
 namespace hotscope::rules {
 namespace {
 
-constexpr JdkVersion kZgcUnloadsClasses{12, 0};
 constexpr JdkVersion kMethodTableResizes{13, 0};
-
-Flags flags_of(const Series& run) {
-  const auto seen = run.latest(&Observation::flags);
-  return seen ? **seen : Flags{};
-}
-
-bool zgc_without_unloading(const Series& run, const Flags& flags) {
-  return flags.collector() == "ZGC" && run.jvm.jdk() < kZgcUnloadsClasses;
-}
-
-/// The flags that make the JVM unload classes, after its present ones.
-std::vector<std::string> unloading_flags(const Series& run, const Flags& flags) {
-  std::vector<std::string> cure;
-  if (zgc_without_unloading(run, flags)) cure = {"-XX:-UseZGC", "-XX:+UseG1GC"};
-  if (flags.collector() == "Epsilon") cure = {"-XX:-UseEpsilonGC", "-XX:+UseG1GC"};
-  for (const std::string_view name :
-       {"ClassUnloading", "ClassUnloadingWithConcurrentMark", "CMSClassUnloadingEnabled"}) {
-    const Flag* flag = flags.find(name);
-    if (flag == nullptr || flag->value != "false") continue;
-    const bool chosen = flag->origin != FlagOrigin::kDefault && flag->origin != FlagOrigin::kErgonomic;
-    if (chosen || (name == "ClassUnloading" && cure.empty())) cure.push_back(fmt::format("-XX:+{}", name));
-  }
-  return cure;
-}
 
 void explain_collisions(const Series& run, Finding& finding) {
   finding.cause.emplace_back(
       "Many methods hash alike, so they share a chain that each lookup of one of them walks. That happens when the "
       "same class is generated or loaded again and again, and method handles or stack walks refer to its methods.");
-  finding.known_bugs = known_bugs("method-table-collisions", run.jvm);
-  finding.remedies.push_back({.summary = "Reuse the generated classes, or give each a name of its own and let the "
-                                         "unused ones be unloaded. JDK 17 and later hash the class's loader too."});
+  finding.known_bugs = known_bugs(BugTopic::kMethodTableCollisions, run.jvm);
+  finding.remedies.push_back({.summary =
+                                  "Reuse the generated classes, or give each a name of its own and let the "
+                                  "unused ones be unloaded. JDK 11.0.13, 17 and later hash the class's loader too."});
 }
 
 void explain_dead_methods(const Series& run, Finding& finding) {
-  const auto flags = flags_of(run);
+  const auto& flags = flags_of(run);
   const auto why = why_never_cleaned(run);
   finding.cause.push_back(
       fmt::format("A stack walk (StackWalker, which loggers use to find their caller) or a method handle adds a weak "
-                  "entry for each "
-                  "method. The entry dies at the next collection, and the next walk adds another. Before JDK 13 the "
-                  "table has 1,007 "
-                  "buckets for good, and drops dead entries only while classes are unloaded. {}",
+                  "entry for each method. The entry dies at the next collection, and the next walk adds another. "
+                  "Before JDK 13 the table has 1,007 buckets for good, and drops dead entries only while classes are "
+                  "unloaded. {}",
                   why ? *why
                   : flags.collector().has_value()
                       ? "This JVM can unload classes, but does so only when it collects the old generation."
                       : "ZGC on JDK 11 never does that, nor does a JVM with -XX:-ClassUnloading."));
-  finding.known_bugs = known_bugs("method-table-fixed", run.jvm);
-  if (auto cure = unloading_flags(run, flags); !cure.empty()) {
+  finding.known_bugs = known_bugs(BugTopic::kMethodTableFixed, run.jvm);
+  if (auto cure = unloading_flags(run); !cure.empty()) {
     finding.remedies.push_back({.summary = "Add this after the present flags, so that classes are unloaded and the "
                                            "table is cleaned. It needs a restart, which also empties the table.",
                                 .jvm_flags = std::move(cure)});
@@ -67,9 +43,9 @@ void explain_dead_methods(const Series& run, Finding& finding) {
         {.summary = "If the JVM runs ZGC or has class unloading off, put this after its flags. "
                     "It needs a restart, which also empties the table.",
          .jvm_flags = {"-XX:+UnlockExperimentalVMOptions", "-XX:-UseZGC", "-XX:+UseG1GC", "-XX:+ClassUnloading"}});
-  } else if (const auto pid = run.jvm.inner_pid ? run.jvm.inner_pid : run.jvm.pid) {
+  } else {
     finding.remedies.push_back({.summary = "A full collection cleans the table now, at the price of its pause.",
-                                .commands = {fmt::format("jcmd {} GC.run", *pid)}});
+                                .commands = {jcmd(run.jvm, "GC.run")}});
   }
   finding.remedies.push_back({.summary =
                                   "Move to JDK 17 or later, where the table grows and is cleaned under every "
@@ -117,9 +93,9 @@ bool collides(const Series& run, const Table& table) {
 }  // namespace
 
 std::optional<std::string> why_never_cleaned(const Series& run) {
-  const auto flags = flags_of(run);
+  const auto& flags = flags_of(run);
   if (!run.jvm.jdk() || run.jvm.jdk() >= kMethodTableResizes) return std::nullopt;
-  if (zgc_without_unloading(run, flags)) return "This JVM runs ZGC, which unloads no classes before JDK 12.";
+  if (zgc_without_unloading(run)) return "This JVM runs ZGC, which unloads no classes before JDK 12.";
   if (flags.collector() == "Epsilon") return "This JVM runs Epsilon, which collects nothing.";
   if (flags.boolean("ClassUnloading") == false) {
     return fmt::format("This JVM never does: it runs {} with -XX:-ClassUnloading.",

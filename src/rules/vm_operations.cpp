@@ -5,6 +5,7 @@
 
 #include "model/loaders.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 
 namespace hotscope::rules {
 namespace {
@@ -126,9 +127,8 @@ const Thread* waiting_thread(const Series& run, const Operation& facts, std::str
     if (!observation.threads) continue;
     for (const auto& thread : observation.threads->threads) {
       if (!requester.empty() && thread.name != requester) continue;
-      const auto top =
-          std::find_if(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) { return frame.is_java(); });
-      if (top != thread.frames.end() && listed(facts.entry_points, top->name)) named = &thread;
+      const Frame* top = thread.top_java_frame();
+      if (top != nullptr && listed(facts.entry_points, top->name)) named = &thread;
     }
   }
   return named;
@@ -191,12 +191,12 @@ void count_threads(const Series& run, Finding& finding) {
 
 void turn_event_off(const Series& run, const RecordedEvent& enabled, Finding& finding) {
   const auto& event = enabled.name;
-  const auto pid = run.jvm.inner_pid ? run.jvm.inner_pid : run.jvm.pid;
-  if (run.origin == Origin::kLive && pid && !enabled.recordings.empty()) {
+  if (run.origin == Origin::kLive && !enabled.recordings.empty()) {
     Remedy stop{.summary =
                     "Ends the pauses now, with no restart, by stopping the recording. Add filename=FILE to keep what "
                     "it holds."};
-    for (const auto id : enabled.recordings) stop.commands.push_back(fmt::format("jcmd {} JFR.stop name={}", *pid, id));
+    for (const auto id : enabled.recordings)
+      stop.commands.push_back(jcmd(run.jvm, fmt::format("JFR.stop name={}", id)));
     finding.remedies.push_back(std::move(stop));
   }
   const auto in_code = fmt::format("in code, call Recording.disable(\"{}\").", event);
@@ -230,8 +230,7 @@ std::optional<RecordedEvent> event_behind(const Series& run, std::string_view op
 void explain_operation(const Series& run, std::string_view operation, std::string_view requester, Finding& finding) {
   const auto& facts = facts_of(operation);
   const bool by_recorder = requester.starts_with("JFR");
-  // Any thread that starts, ends or writes a recording runs its periodic events. Those of jstack have work of their
-  // own.
+  // Any thread that starts, ends or writes a recording runs its periodic events, but jstack asks for dumps itself.
   const bool by_tool =
       operation != kLoaderStatistics && (requester == "Attach Listener" || requester == "Signal Dispatcher");
   const auto event = by_tool ? std::nullopt : event_behind(run, operation);
@@ -240,14 +239,14 @@ void explain_operation(const Series& run, std::string_view operation, std::strin
   if (facts.scale == Scale::kLoaders) count_loaders(run, finding);
   if (facts.scale == Scale::kThreads) count_threads(run, finding);
   name_asker(run, facts, requester, event, finding);
-  if (operation == kLoaderStatistics) finding.known_bugs = known_bugs("loader-statistics-hash", run.jvm);
+  if (operation == kLoaderStatistics) finding.known_bugs = known_bugs(BugTopic::kLoaderStatisticsHash, run.jvm);
 
   // A safepoint log does not say who asks, but nothing else runs the loader statistics unbidden.
   const bool recorder_suspected =
       operation == kLoaderStatistics && requester.empty() && !run.latest(&Observation::recording);
   if (event || recorder_suspected || (by_recorder && !facts.events.empty())) {
     turn_event_off(run, event.value_or(RecordedEvent{.name = std::string(facts.events)}), finding);
-  };
+  }
   Remedy cure{.summary = std::string(facts.cure)};
   if (!facts.cure_flag.empty()) cure.jvm_flags.emplace_back(facts.cure_flag);
   finding.remedies.push_back(std::move(cure));

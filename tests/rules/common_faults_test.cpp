@@ -10,6 +10,7 @@
 #include "model/memory.hpp"
 #include "model/safepoints.hpp"
 #include "rules/engine.hpp"
+#include "rules/known_bugs.hpp"
 #include "rules/waits.hpp"
 
 namespace hotscope::rules {
@@ -58,6 +59,50 @@ TEST(LoaderLeak, IsCriticalWhenItFillsMetaspaceAndLittleWasEverUnloaded) {
     look.memory = MemoryUse{.metaspace = MetaspaceUse{.used = 62_MB}};
     EXPECT_EQ(outcome("loader-leak", report_of({look})), expected);
   }
+}
+
+TEST(LoaderLeak, TellsRedeploymentsFromAServerThatDeploysItsApplications) {
+  const auto judge = [](Millis uptime, std::int64_t more) {
+    Series run{.observations = {loaders(4, 0, 4), loaders(4 + more, 3, 4 + more)}};
+    for (auto& look : run.observations) {
+      auto& group = look.loaders.edit().groups.edit().front();
+      group.classes = group.loaders * 3'000;
+      look.uptime = std::exchange(uptime, uptime + 120_s);
+    }
+    return outcome("loader-leak", diagnose({.runs = {run}}));
+  };
+  EXPECT_EQ(judge(20_s, 8), "passed");
+  EXPECT_EQ(judge(3'600_s, 1), "passed");
+  EXPECT_EQ(judge(3'600_s, 8), "warning");
+}
+
+TEST(LoaderLeak, LeavesAZgcThatCannotUnloadAndClaimsNoLimitThatItHasNotRead) {
+  auto last = loaders(5400, 0, 5400);
+  last.flags = Flags{.flags = {{"UseZGC", "true"}, {"ClassUnloading", "false", FlagOrigin::kErgonomic}}};
+  last.memory = MemoryUse{.metaspace = MetaspaceUse{.used = 62_MB}};
+  const auto finding = report_of({loaders(5000, 0, 5000), last}, "11.0.2").findings.at(0);
+  EXPECT_EQ(join(finding.remedies.at(0).jvm_flags, " "), "-XX:-UseZGC -XX:+UseG1GC");
+  EXPECT_EQ(finding.evidence.notes.back(), "Metaspace takes 62 MB");
+}
+
+TEST(CpuThrottled, TakesNoCountThatWasNotReadForZero) {
+  const CpuQuota quota{.cores = {1}, .period = 100_ms};
+  const Observation uncounted{.cgroup = Cgroup{.cpu_quota = quota, .cpu_unread = "no counts"}};
+  Observation counted{.cgroup = Cgroup{.cpu_quota = quota}};
+  counted.cgroup.edit().cpu_quota = {quota.cores, quota.period, Count{900}, Count{200}, 15_s};
+  EXPECT_EQ(outcome("cpu-throttled", report_of({uncounted})), "unchecked");
+  EXPECT_EQ(outcome("cpu-throttled", report_of({uncounted, counted, counted})), "passed");
+}
+
+TEST(Remedies, GiveJcmdThePidInsideTheContainerAndSaySo) {
+  const MallocUse arenas{.size = 400_MB, .arenas = std::vector<MallocArena>{{400_MB, 300_MB, 400_MB}}};
+  const Observation look{.flags = flags("TrimNativeHeapInterval", "0"),
+                         .memory = MemoryUse{.resident = 500_MB, .malloc = arenas}};
+  const auto report = diagnose({.runs = {{.jvm = {.pid = Pid{4242}, .inner_pid = Pid{1}}, .observations = {look}}}});
+  const auto& remedies = report.findings.at(0).remedies;
+  EXPECT_FALSE(contains(remedies.at(0).summary, "container"));
+  EXPECT_EQ(remedies.at(1).commands.at(0), "jcmd 1 System.trim_native_heap");
+  EXPECT_TRUE(remedies.at(1).summary.ends_with("Run it in the container."));
 }
 
 Observation container(ByteCount used, ByteCount swap = {}) {
@@ -134,6 +179,24 @@ TEST(KnownBadBuild, NeedsTheBuildAndTheFlags) {
   for (const auto* version : {"11.0.16.1", "17.0.4.1", "17.0.5", "21.0.2", "21.0.7", "24"}) {
     EXPECT_EQ(outcome("known-bad-build", report_of({tiered}, version)), "passed") << version;
   }
+}
+
+TEST(KnownBugs, EachTopicHasOneAndEachRangeParses) {
+  for (const auto* name : names_of(BugTopic{})) {
+    const auto topic = *enum_named<BugTopic>(name);
+    EXPECT_FALSE(known_bugs(topic, {}).empty()) << name;
+    EXPECT_TRUE(known_bugs(topic, {.version = "1.7.0_80"}).empty()) << name;
+  }
+}
+
+TEST(KnownBugs, EndAtTheirBackports) {
+  const auto has = [](BugTopic topic, const char* version) { return !known_bugs(topic, {.version = version}).empty(); };
+  for (const auto* version : {"1.8.0_252", "11.0.7", "13.0.4", "14.0.2"})
+    EXPECT_TRUE(has(BugTopic::kLoaderStatisticsHash, version)) << version;
+  for (const auto* version : {"1.8.0_265", "11.0.8", "13.0.5", "15"})
+    EXPECT_FALSE(has(BugTopic::kLoaderStatisticsHash, version)) << version;
+  EXPECT_TRUE(has(BugTopic::kMethodTableCollisions, "11.0.12"));
+  EXPECT_FALSE(has(BugTopic::kMethodTableCollisions, "11.0.13"));
 }
 
 RC_GTEST_PROP(Waits, EveryThreadThatCanNeverGoOnIsInOrBehindOneCycle, (const std::vector<std::uint8_t>& targets)) {

@@ -41,6 +41,14 @@ TEST(Deadlock, ALiveCycleMustBeThereAtBothEndsOfTheWindow) {
   EXPECT_FALSE(judge(Origin::kLive, {kChain, kCycle}));
 }
 
+TEST(Deadlock, OneLockThatChangedHandsWhileItWasReadIsNoCycle) {
+  const auto contender = [](int tid, int owner) {
+    return Thread{.tid = Tid{tid},
+                  .locks = {{.relation = LockRelation::kEntering, .object = {1}, .owner_tid = Tid{owner}}}};
+  };
+  EXPECT_TRUE(judge(Origin::kLive, {{{contender(7, 8), contender(8, 7)}}}).value().empty());
+}
+
 TEST(Deadlock, ACycleWithATimeoutIsAFaultOnlyIfItLasts) {
   const Threads timed{{locker("a", 1, 2, "TIMED_WAITING"), locker("b", 2, 1)}};
   EXPECT_EQ(judge(Origin::kFiles, {timed}).value().at(0).severity, Severity::kInfo);

@@ -63,6 +63,14 @@ TEST(GcThrash, FindsAFullOldGenerationBesideAnEmptyYoungOne) {
   EXPECT_EQ(judged(logged({{30_s, {0.8}, 68_MB, 20_MB}})).at(0).remedies.at(0).jvm_flags.at(0), "-Xmx200m");
 }
 
+TEST(GcThrash, AsksForALogWithFlagsThatTheJdkHas) {
+  auto run = logged({{60_s, {0.9}, 20_MB, 1_MB}});
+  run.jvm.version = "1.8.0_152";
+  EXPECT_EQ(join(judged(run).at(0).collect_next.at(0).jvm_flags, " "), "-verbose:gc -XX:+PrintGCTimeStamps");
+  run.jvm.version = "17.0.8";
+  EXPECT_EQ(join(judged(run).at(0).collect_next.at(0).jvm_flags, " "), "-verbose:gc");
+}
+
 TEST(GcThrash, LeavesAFullMetaspaceToLoaderLeak) {
   const auto finding = judged(logged({{30_s, {0.9}, 20_MB, 0_MB, true, "Metadata GC Threshold"}})).at(0);
   EXPECT_EQ(finding.explained_by, std::vector<std::string>{"loader-leak"});
@@ -101,6 +109,21 @@ TEST(Crashes, AreTheCompilersOnlyIfItAskedForMuch) {
   EXPECT_TRUE(faults::vm_crash.judge(crashed(out_of_memory(512_MB)))->empty());
   EXPECT_TRUE(faults::compiler_crash.judge(crashed(out_of_memory(32_KB)))->empty());
   EXPECT_TRUE(faults::vm_crash.judge(crashed(out_of_memory(32_KB)))->at(0).culprits.empty());
+}
+
+TEST(Crashes, PointToTheCompilersMemoryBugOfTheirBuild) {
+  for (const auto& [rule, request] :
+       {std::pair{&faults::compiler_crash, 512_MB}, std::pair{&faults::vm_crash, 32_KB}}) {
+    auto run = crashed(out_of_memory(request));
+    EXPECT_TRUE(rule->judge(run)->at(0).known_bugs.empty());
+    run.jvm.version = "17.0.4";
+    EXPECT_EQ(rule->judge(run)->at(0).known_bugs.at(0).id, "JDK-8291665");
+  }
+}
+
+TEST(Crashes, TurnC2OffAlsoWhereTieredCompilationIs) {
+  const auto remedies = faults::compiler_crash.judge(crashed(out_of_memory(512_MB)))->at(0).remedies;
+  EXPECT_EQ(join(remedies.at(1).jvm_flags, " "), "-XX:+TieredCompilation -XX:TieredStopAtLevel=1");
 }
 
 TEST(Crashes, NameTheLimitThatWasReached) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "model/memory.hpp"
+#include "model/safepoints.hpp"
 #include "rules/compile_command.hpp"
 #include "rules/engine.hpp"
 
@@ -27,6 +28,13 @@ TEST(RunawayCompile, ItsLookAlikesAreHealthy) {
             Severity::kCritical);
 }
 
+TEST(RunawayCompile, OneLookDoesNotTakeALongPauseForWork) {
+  auto seen = look(900_s, 600_s, task(1, 20_s));
+  EXPECT_EQ(judged({seen}).size(), 1);
+  seen.safepoints = Safepoints{.in_progress = Pause{.operation = "G1CollectFull", .total = 19'900_ms, .sync = 1_ms}};
+  EXPECT_TRUE(judged({seen}).empty());
+}
+
 TEST(RunawayCompile, DumpsShowOnlyAFloorOfItsCost) {
   const auto dump = [](Millis uptime, Millis cpu, ByteCount arenas) {
     auto seen = look(uptime, cpu, {.id = 1, .tier = 4, .method = {"a.Root::run"}});
@@ -37,6 +45,19 @@ TEST(RunawayCompile, DumpsShowOnlyAFloorOfItsCost) {
   EXPECT_EQ(judged({dump(10_s, 5_s, 20_MB), dump(20_s, 7'500_ms, 20_MB)}).size(), 1);
   EXPECT_EQ(judged({dump(10_s, 5_s, 20_MB), dump(20_s, 6_s, 110_MB)}).size(), 1);
   EXPECT_TRUE(judged({dump(10_s, 5_s, 110_MB)}).empty());
+}
+
+TEST(RunawayCompile, DumpsThatShowANewTaskForTheSameMethodProveNoHealth) {
+  const auto passes = [](std::string later) {
+    const auto passed =
+        diagnose({.runs = {{.origin = Origin::kFiles,
+                            .observations = {look(30_s, 23_s, {.id = 1, .method = {"a.Root::run"}}),
+                                             look(40_s, 33_s, {.id = 2, .method = {std::move(later)}})}}}})
+            .passed;
+    return std::count(passed.begin(), passed.end(), "runaway-compile") == 1;
+  };
+  EXPECT_TRUE(passes("a.Other::run"));
+  EXPECT_FALSE(passes("a.Root::run"));
 }
 
 TEST(RunawayCompile, EveryHeavyCalleeIsExcluded) {

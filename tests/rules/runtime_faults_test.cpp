@@ -96,6 +96,14 @@ TEST(SlowVmOperation, BlamesNeitherTheCollectorNorALateThread) {
       "ThreadDump");
 }
 
+TEST(SlowVmOperation, GivesG1ItsRemarkPauseThatNoCounterHolds) {
+  for (const std::string operation : {"CGC_Operation", "G1PauseRemark"}) {
+    const Safepoints remark{.recent = {{.operation = operation, .started = 60'500_ms, .total = 900_ms}}};
+    const auto run = jvm("17", {paused(60_s, {}, 2'600_ms, 1_ms, 2_s), paused(62_s, remark, 3'500_ms, 1_ms, 2_s)});
+    EXPECT_TRUE(passes(faults::slow_vm_operation, run)) << operation;
+  }
+}
+
 TEST(SlowVmOperation, LetsAJvmExit) {
   for (const std::string operation : {"None", "Exit", ""}) {
     const Safepoints exiting{.in_progress = Pause{.operation = operation, .started = 60_s, .total = 2_s}};
@@ -181,6 +189,11 @@ TEST(DeoptStorm, BlamesTheInlinedHelperNotTheMostDecompiledMethod) {
   EXPECT_EQ(finding.culprits.at(0).name, helper.name);
   EXPECT_EQ(finding.culprits.at(1).name, victim.name);
   EXPECT_EQ(finding.remedies.at(0).jvm_flags.at(0), "-XX:CompileCommand=dontinline,a.Codec::read");
+
+  last.flags = Flags{.flags = {{"PerMethodRecompilationCutoff", "-1"}}};
+  const auto lifted = only_finding(faults::deopt_storm, jvm("17", {trapped(10_s, 0), last}));
+  EXPECT_EQ(lifted.culprits.at(0).name, victim.name);
+  EXPECT_EQ(lifted.remedies.at(0).jvm_flags.back(), "-XX:PerBytecodeRecompilationCutoff=-1");
 }
 
 TEST(DeoptStorm, JudgesALogWithoutTrapsByItsRecompiles) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/code_cache.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
 

@@ -2,6 +2,7 @@
 #include "rules/compile_command.hpp"
 #include "rules/crashes.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 
 namespace hotscope::rules::faults {
@@ -39,18 +40,14 @@ Verdict judge(const Series& run) {
                                       phase ? fmt::format(", during {}", *phase) : ""));
   if (crash->kind == CrashKind::kNativeMemory) {
     finding.cause.emplace_back("An ordinary compile needs a few megabytes, so this one had run out of control.");
-    finding.known_bugs = known_bugs("compiler-memory", run.jvm);
+    if (run.jvm.jdk()) finding.known_bugs = known_bugs(BugTopic::kC2Memory, run.jvm);
   }
   if (crash->task) blame_task(*crash->task, finding);
-  if (compiler == "C2") {
-    finding.remedies.push_back(
-        {.summary = "Turns C2 off, which slows all hot code.", .jvm_flags = {"-XX:TieredStopAtLevel=1"}});
-  }
+  if (compiler == "C2") finding.remedies.push_back(without_c2());
   finding.remedies.push_back(update_the_jdk(run.jvm));
   finding.background.emplace_back(
       "The method itself is not wrong: no Java code may crash a compiler. Either the compiler has a bug, or native "
-      "code "
-      "or Unsafe damaged what it read. A replay_pid*.log beside this log lets the JDK's developers repeat the "
+      "code or Unsafe damaged what it read. A replay_pid*.log beside this log lets the JDK's developers repeat the "
       "compile.");
   return found(std::move(finding));
 }

@@ -21,12 +21,12 @@ constexpr Share kHardlyEver{0.01};
 /// The JVM sizes its own thread pools by the CPUs that it believes it has.
 void note_vm_threads(const Flags& flags, const CpuQuota& quota, Finding& finding) {
   const auto cpus = static_cast<std::int64_t>(std::ceil(quota.cores.value));
-  const auto collectors = flags.integer("ParallelGCThreads").value_or(0);
+  const auto collectors = flags.integer("ParallelGCThreads");
   const auto compilers = flags.integer("CICompilerCount");
-  if (!compilers) return;
-  finding.evidence.notes.push_back(fmt::format("the JVM may run {} and {}", counted(collectors, "parallel GC thread"),
+  if (!collectors || !compilers) return;
+  finding.evidence.notes.push_back(fmt::format("the JVM may run {} and {}", counted(*collectors, "parallel GC thread"),
                                                counted(*compilers, "compiler thread")));
-  if (collectors <= cpus) return;
+  if (*collectors <= cpus) return;
   Remedy fit{.summary =
                  "Sizes the JVM's thread pools to the quota, so that a collection does not spend it at once. "
                  "Needs a restart; it does not help if the application itself needs more CPU.",
@@ -53,11 +53,11 @@ void note_busiest_thread(const Series& run, Finding& finding) {
 
 Verdict judge(const Series& run) {
   auto seen = TRY(run.all(&Observation::cgroup));
-  if (!seen.back()->cpu_quota) {
-    if (seen.back()->cpu_unread.empty()) return healthy();
-    return fail(Fault::kUnavailable, "{}", seen.back()->cpu_unread);
-  }
-  std::erase_if(seen, [](const Seen<Cgroup>& look) { return !look->cpu_quota; });
+  const auto& latest = *seen.back();
+  if (!latest.cpu_quota && latest.cpu_unread.empty()) return healthy();
+  // A recording can hold a quota without its counters.
+  std::erase_if(seen, [](const Seen<Cgroup>& look) { return !look->cpu_quota || !look->cpu_unread.empty(); });
+  if (seen.empty()) return fail(Fault::kUnavailable, "{}", latest.cpu_unread);
   const auto& first = *seen.front()->cpu_quota;
   const auto& last = *seen.back()->cpu_quota;
   const auto span = time_between(*seen.front().at, *seen.back().at).value_or(0_ms);

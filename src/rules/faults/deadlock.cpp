@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
@@ -34,12 +35,21 @@ struct Knot {
   }
 };
 
+/// A lock has one holder. Two members that wait for the same one were read before and after it changed hands.
+bool is_torn(const WaitCycle& cycle, const Waits& waits) {
+  std::set<Address> locks;
+  return std::any_of(cycle.members.begin(), cycle.members.end(), [&](std::size_t member) {
+    const auto object = waits[member]->lock->object;
+    return object && !locks.insert(object).second;
+  });
+}
+
 /// A cycle through a class's initialisation is another rule's.
 std::vector<Knot> knots_of(const Observation& observation, const Waits& waits) {
   std::vector<Knot> knots;
   for (auto& cycle : cycles_of(waits)) {
     const auto on_lock = [&](std::size_t member) { return waits[member]->lock != nullptr; };
-    if (std::all_of(cycle.members.begin(), cycle.members.end(), on_lock)) {
+    if (std::all_of(cycle.members.begin(), cycle.members.end(), on_lock) && !is_torn(cycle, waits)) {
       knots.push_back({&observation.threads->threads, &waits, std::move(cycle)});
     }
   }
@@ -82,7 +92,7 @@ void tell_members(const Knot& knot, Finding& finding) {
   std::vector<Culprit> methods;
   for (const auto member : knot.cycle.members) {
     const auto& thread = knot.thread(member);
-    finding.culprits.push_back({.kind = CulpritKind::kThread, .name = thread.name, .role = "in the cycle"});
+    finding.culprits.push_back(thread_culprit(thread, "in the cycle"));
     if (finding.evidence.stacks.size() == kMostNamed) continue;
     const auto& wait = knot.wait(member);
     const auto& holder = knot.thread(wait.on);

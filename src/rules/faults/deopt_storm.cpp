@@ -6,6 +6,7 @@
 #include "rules/compile_command.hpp"
 #include "rules/decompile_history.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 
 namespace hotscope::rules::faults {
@@ -111,9 +112,7 @@ void blame_history(const History& history, bool is_helper, Count cutoff, Finding
         "Traps in {} have thrown compiled code away {}. C2 counts that against the method that was compiled, this one "
         "or a caller, and sums the counts of all that it inlines up to a limit of {}.",
         is_helper ? method.name : std::string(method.holder()), counted(count.value, "time"), cutoff);
-    finding.collect_next.push_back(
-        {.summary = "Names the method that was compiled, as a recording with settings=profile does.",
-         .commands = {"hotscope diagnose PID"}});
+
   } else if (!history.copies) {
     text += ", more than any other method, and is probably inlined into the trapping code.";
   } else if (is_helper) {
@@ -134,8 +133,7 @@ Remedy keep_from_c2(const MethodId& method) {
   if (auto flag = compile_command("exclude", method)) {
     return {.summary = "Needs a restart; this one method then runs interpreted.", .jvm_flags = {std::move(*flag)}};
   }
-  return {.summary = "Needs a restart. It turns C2 off, which slows all hot code.",
-          .jvm_flags = {"-XX:TieredStopAtLevel=1"}};
+  return without_c2();
 }
 
 Remedy lift_limit() {
@@ -163,27 +161,32 @@ void explain_history(const Storm& storm, const History& history, Count cutoff, F
 }
 
 void explain_no_action(const Series& run, const Storm& storm, Finding& finding) {
-  const auto cutoff = decompile_limit(run).count;
+  const auto [cutoff, is_lifted] = decompile_limit(run);
   const auto ranking = decompile_ranking(run);
-  if (const auto history = ranking ? guilty_history(*ranking, storm.site, cutoff) : std::nullopt) {
+  const auto diagnose_live = "hotscope diagnose " + pid_of(run.jvm);
+  if (const auto history = ranking && !is_lifted ? guilty_history(*ranking, storm.site, cutoff) : std::nullopt) {
     explain_history(storm, *history, cutoff, finding);
+    if (history->decompiles.by_trap_site) {
+      finding.collect_next.push_back(
+          {.summary = "Names the method that was compiled, as a recording with settings=profile does.",
+           .commands = {diagnose_live}});
+    }
   } else {
     finding.cause.push_back(
         fmt::format("Each hit of a trap with \"action none\" drops to the interpreter, and the code is never replaced. "
-                    "As a rule C2 "
-                    "emits those once a method and all that it inlines have been decompiled {} times, but no such "
-                    "method was found.",
-                    cutoff));
+                    "As a rule C2 emits those once a method and all that it inlines have been decompiled {} times, "
+                    "but {}.",
+                    cutoff, is_lifted ? "this JVM has lifted that limit" : "no such method was found"));
     finding.remedies.push_back(lift_limit());
     finding.remedies.back().jvm_flags.emplace_back("-XX:PerBytecodeRecompilationCutoff=-1");
     if (storm.site) finding.remedies.push_back(keep_from_c2(storm.site->method));
     if (run.origin == Origin::kFiles) {
       finding.collect_next.push_back(
-          {.summary = "Finds the method whose history is to blame.", .commands = {"hotscope diagnose PID"}});
+          {.summary = "Finds the method whose history is to blame.", .commands = {diagnose_live}});
     }
   }
   finding.remedies.push_back({.summary = "A restart alone ends the storm, until the same history builds up again."});
-  finding.known_bugs = known_bugs("trap-action-none", run.jvm);
+  finding.known_bugs = known_bugs(BugTopic::kTrapActionNone, run.jvm);
   finding.background.emplace_back(
       "Decompile counts belong to the inlined methods, and outlive their callers. So a new class that inlines them is "
       "sick from its first compile, hosts differ by the traffic they have seen, and a restart cures.");
@@ -234,12 +237,12 @@ Finding report_recompiling(const Series& run, const Decompiles& method, Count cu
   if (method.first && method.last)
     finding.evidence.notes.push_back(fmt::format("from {} to {} after the JVM started", *method.first, *method.last));
   if (!decompile_limit(run).is_lifted) {
-    finding.known_bugs = known_bugs("trap-action-none", run.jvm);
+    finding.known_bugs = known_bugs(BugTopic::kTrapActionNone, run.jvm);
     finding.remedies.push_back(lift_limit());
   }
   if (past_limit) finding.remedies.push_back(keep_from_c2(method.method));
-  finding.collect_next.push_back(
-      {.summary = "Shows whether the running JVM traps, and where.", .commands = {"hotscope deopts PID"}});
+  finding.collect_next.push_back({.summary = "Shows whether the running JVM traps, and where.",
+                                  .commands = {"hotscope deopts " + pid_of(run.jvm)}});
   return finding;
 }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "rules/gc_stretches.hpp"
-#include "rules/heap_size.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 
 namespace hotscope::rules::faults {
@@ -89,7 +89,13 @@ void note_stretch(const Gc& gc, const GcStretch& stretch, Evidence& evidence) {
   figures["heap_limit_bytes"] = gc.heap_limit->value;
 }
 
-void explain_forced(std::string_view cause, Finding& finding) {
+Remedy log_collections(const Jvm& jvm) {
+  Remedy log{.summary = "Logs the cause of each collection.", .jvm_flags = {"-verbose:gc"}};
+  if (jvm.jdk() && jvm.jdk()->feature <= 8) log.jvm_flags.emplace_back("-XX:+PrintGCTimeStamps");
+  return log;
+}
+
+void explain_forced(const Jvm& jvm, std::string_view cause, Finding& finding) {
   if (is_explicit(cause)) {
     finding.cause.push_back(
         fmt::format("Something asks for one full collection after another ({}). Direct buffers that "
@@ -107,8 +113,7 @@ void explain_forced(std::string_view cause, Finding& finding) {
     finding.cause.emplace_back(
         "One full collection follows another although the heap has room. Calls of System.gc(), a "
         "full Metaspace, or arrays too large for any gap in the heap do that.");
-    finding.collect_next.push_back(
-        {.summary = "Logs the cause of each collection (-XX:+PrintGC on JDK 8).", .jvm_flags = {"-Xlog:gc"}});
+    finding.collect_next.push_back(log_collections(jvm));
   } else {
     finding.cause.emplace_back("Metaspace is at its limit, and the JVM collects again and again to unload classes.");
     finding.remedies.push_back(
@@ -136,18 +141,16 @@ Finding report(const Series& run, const Gc& gc, const GcStretch& stretch, Troubl
   note_stretch(gc, stretch, finding.evidence);
   if (!ongoing) finding.evidence.notes.emplace_back("it had passed when the evidence ends");
   if (trouble == Trouble::kForced) {
-    explain_forced(stretch.cause, finding);
+    explain_forced(run.jvm, stretch.cause, finding);
     return finding;
   }
   finding.cause.emplace_back(
       "The objects in use nearly fill the heap. Each collection makes room for a moment's work, "
       "and then the next begins. An OutOfMemoryError may come late, or never.");
   finding.remedies.push_back(larger_heap(run, *gc.heap_limit));
-  const auto pid = run.jvm.inner_pid ? run.jvm.inner_pid : run.jvm.pid;
   finding.collect_next.push_back(
       {.summary = "Shows which classes fill the heap. It pauses the JVM for one more full collection.",
-       .commands = {fmt::format("jcmd {} GC.class_histogram",
-                                pid && run.origin == Origin::kLive ? std::to_string(raw(*pid)) : "PID")}});
+       .commands = {jcmd(run.jvm, "GC.class_histogram")}});
   if (stretch.cause.starts_with("GCLocker")) finding.explained_by = {"gclocker-stall"};
   return finding;
 }

@@ -36,6 +36,7 @@ std::vector<Remedy> remedies(const Series& run, bool allocations_failed) {
     for (const auto* other : {"UseSerialGC", "UseParallelGC", "UseZGC"}) {
       if (flags.boolean(other) == true) g1.jvm_flags.push_back(fmt::format("-XX:-{}", other));
     }
+    if (g1.jvm_flags.empty()) g1.summary += " Remove the flag of the present collector.";
     g1.jvm_flags.emplace_back("-XX:+UseG1GC");
     remedies.push_back(std::move(g1));
   }
@@ -67,7 +68,7 @@ Verdict judge(const Series& run) {
     finding.summary = fmt::format("{} failed because native code held off the collector",
                                   counted(last.allocations_failed->value, "allocation"));
     finding.evidence.figures["allocations_failed"] = last.allocations_failed->value;
-    finding.known_bugs = known_bugs("gclocker-starvation", run.jvm);
+    finding.known_bugs = known_bugs(BugTopic::kGcLockerStarvation, run.jvm);
   } else if (last.longest_stall >= kLongStall) {
     finding.summary = fmt::format("Native code held off a collection for {}", *last.longest_stall);
     finding.evidence.figures["stall_ms"] = last.longest_stall->value;

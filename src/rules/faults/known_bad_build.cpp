@@ -7,7 +7,7 @@ namespace hotscope::rules::faults {
 namespace {
 
 struct Exposure {
-  std::string_view topic;  // In known_bugs.toml.
+  BugTopic topic;
   bool (*holds)(const Flags& flags);
   std::string_view because;
   std::array<std::string_view, 2> symptoms;  // The rules that fire when the bug strikes.
@@ -22,8 +22,8 @@ bool uses_c2(const Flags& flags) {
 bool never_unloads(const Flags& flags) { return flags.boolean("ClassUnloading") == false; }
 
 constexpr std::array kExposures{
-    Exposure{"c2-memory", uses_c2, "C2 is in use", {"runaway-compile", "compiler-crash"}},
-    Exposure{"method-table-fixed", never_unloads, "classes are never unloaded", {"table-bloat", "loader-leak"}},
+    Exposure{BugTopic::kC2Memory, uses_c2, "C2 is in use", {"runaway-compile", "compiler-crash"}},
+    Exposure{BugTopic::kMethodTableFixed, never_unloads, "classes are never unloaded", {"table-bloat", "loader-leak"}},
 };
 
 Verdict judge(const Series& run) {

@@ -4,6 +4,7 @@
 #include "model/gc.hpp"
 #include "model/loaders.hpp"
 #include "model/memory.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
 
@@ -16,6 +17,10 @@ constexpr Count kManyClasses{1'000};
 // Up to JDK 17, reflection makes a loader for each method that it calls often. Large applications have thousands.
 constexpr Count kManyReflectionLoaders{20'000};
 constexpr Count kGrowthInClasses{20};
+// A server that deploys applications with the same libraries repeats classes too: as it starts, and now and then after.
+constexpr Count kManyApplications{200};
+constexpr Millis kStartUp = 600_s;
+constexpr Count kSeveralDeployments{3};
 // Most leaks are slow, so a count that stands still for seconds proves nothing.
 constexpr Millis kLongSteady = 600_s;
 // Where loaders are dropped, collections unload about as many classes as were made.
@@ -29,6 +34,7 @@ struct Look {
   const LoaderGroup* group;
 
   [[nodiscard]] Count classes() const { return group->classes.value_or(group->loaders); }
+  [[nodiscard]] bool may_be_applications() const { return group->loaders < kManyApplications; }
 };
 
 bool is_suspect(const LoaderGroup& group) {
@@ -57,6 +63,7 @@ bool collected_between(const Observation& first, const Observation& last) {
 
 Look first_suspect_look(const std::vector<Seen<Loaders>>& seen, Look last) {
   for (const auto& look : seen) {
+    if (last.may_be_applications() && look.at->uptime.value_or(kStartUp) < kStartUp) continue;
     for (const auto& group : *look->groups) {
       if (group.loader_class == last.group->loader_class && is_suspect(group)) return {look.at, &group};
     }
@@ -69,7 +76,8 @@ enum class Trend : std::uint8_t { kUnknown, kBounded, kLeaking };
 Trend trend(Look first, Look last, bool unloading_off) {
   if (first.at == last.at) return Trend::kUnknown;
   const auto growth = last.classes() - first.classes();
-  if (last.group->loaders <= first.group->loaders || growth < kGrowthInClasses) {
+  const auto added = last.group->loaders - first.group->loaders;
+  if (added < (last.may_be_applications() ? kSeveralDeployments : Count{1}) || growth < kGrowthInClasses) {
     return time_between(*first.at, *last.at) >= kLongSteady ? Trend::kBounded : Trend::kUnknown;
   }
   if (unloading_off) return Trend::kLeaking;
@@ -83,11 +91,13 @@ Trend trend(Look first, Look last, bool unloading_off) {
 struct Space {
   std::optional<ByteCount> used;
   std::optional<ByteCount> limit;
+  bool unlimited = false;
   bool nearly_full = false;
 };
 
 Space metaspace_at(const Observation& observation, const Flags& flags) {
   Space space{.limit = size_flag(flags, "MaxMetaspaceSize")};
+  space.unlimited = !space.limit && flags.complete;
   if (!observation.memory || !observation.memory->metaspace) return space;
   const auto& metaspace = *observation.memory->metaspace;
   space.used = metaspace.committed.value_or(metaspace.used);  // The limit is on what is committed.
@@ -122,22 +132,24 @@ Finding describe(Look first, Look last, const Space& space) {
     finding.culprits.push_back({.kind = CulpritKind::kClass, .name = repeated.name, .role = "loaded again and again"});
   }
   if (space.used) {
-    notes.push_back(fmt::format("Metaspace takes {}, {}", *space.used,
-                                space.limit ? fmt::format("of a limit of {}", *space.limit) : "and has no limit"));
+    notes.push_back(fmt::format("Metaspace takes {}{}", *space.used, space.unlimited ? ", and has no limit" : ""));
+    if (space.limit) notes.back() += fmt::format(", of a limit of {}", *space.limit);
     figures["metaspace_bytes"] = space.used->value;
   }
   return finding;
 }
 
-void call_it_a_leak(Finding& finding, const LoaderGroup& group, bool nearly_full, bool unloading_off) {
+void call_it_a_leak(const Series& run, const LoaderGroup& group, bool nearly_full, bool unloading_off,
+                    Finding& finding) {
   finding.severity = nearly_full ? Severity::kCritical : Severity::kWarning;
   finding.summary = fmt::format("{} class loaders of one kind are never freed{}", group.loaders,
                                 nearly_full ? ", and Metaspace is nearly full" : "");
   finding.cause = {fmt::format("New {} instances keep being made, and {}.", group.loader_class,
                                unloading_off ? "this JVM never unloads classes" : "collections do not free the old")};
   if (unloading_off) {
-    finding.remedies.push_back({.summary = "Lets collections free loaders. Needs a restart, and no -Xnoclassgc.",
-                                .jvm_flags = {"-XX:+ClassUnloading"}});
+    finding.remedies.push_back(
+        {.summary = "Lets collections free loaders. Needs a restart; add it after the present flags.",
+         .jvm_flags = unloading_flags(run)});
   }
   finding.remedies.push_back(
       {.summary = "Reuse one loader, or drop what still refers to the old ones: a cache, a listener, a ThreadLocal or "
@@ -165,7 +177,7 @@ Verdict judge(const Series& run) {
     const auto course = trend(first, last, unloading_off);
     auto finding = describe(first, last, space);
     if (course == Trend::kLeaking || fills_metaspace(last, space)) {
-      call_it_a_leak(finding, group, space.nearly_full, unloading_off);
+      call_it_a_leak(run, group, space.nearly_full, unloading_off, finding);
     } else if (course == Trend::kUnknown && group.loaders >= kRemarkable) {
       finding.severity = Severity::kInfo;
       finding.summary = fmt::format("There are {} class loaders of one kind", group.loaders);

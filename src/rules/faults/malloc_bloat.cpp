@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "model/memory.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
 
@@ -26,9 +27,9 @@ std::vector<Remedy> remedies(const Series& run, std::size_t arenas) {
   if (flags.find("TrimNativeHeapInterval") != nullptr) {
     remedies.push_back({.summary = "Gives freed memory back every 5 s. Needs a restart; a trim briefly delays malloc.",
                         .jvm_flags = {"-XX:+UnlockExperimentalVMOptions", "-XX:TrimNativeHeapInterval=5000"}});
-    if (run.origin == Origin::kLive && run.jvm.pid) {
-      remedies.push_back({.summary = "Gives it back now, once.",
-                          .commands = {fmt::format("jcmd {} System.trim_native_heap", *run.jvm.pid)}});
+    if (run.origin == Origin::kLive) {
+      remedies.push_back(
+          {.summary = "Gives it back now, once.", .commands = {jcmd(run.jvm, "System.trim_native_heap")}});
     }
   }
   if (arenas > 2) {

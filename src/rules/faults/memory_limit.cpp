@@ -3,6 +3,7 @@
 
 #include "model/cgroup.hpp"
 #include "model/memory.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
 

@@ -67,8 +67,8 @@ const Frame* pinning_frame(const Thread& thread) {
   return application_frame(thread.frames);
 }
 
-Finding describe(const Series& run, std::string summary) {
-  constexpr int kManyCarriers = 256;  // The scheduler's own ceiling.
+Finding describe(const Series& run, std::int64_t carriers, std::string summary) {
+  constexpr std::int64_t kManyCarriers = 256;  // The scheduler's default ceiling.
   const bool monitors_pin = !(run.jvm.jdk() >= JdkVersion{24, 0});
   Finding finding{.summary = std::move(summary), .explained_by = {"deadlock", "class-init-deadlock"}};
   finding.cause = {
@@ -81,12 +81,14 @@ Finding describe(const Series& run, std::string summary) {
                                : "Move the blocking call out of the initialiser or native call, or run that code first "
                                  "on a platform thread."},
       {.summary = "A stopgap: more carriers. Needs a restart, and helps until as many threads are pinned at once.",
-       .jvm_flags = {fmt::format("-Djdk.virtualThreadScheduler.parallelism={}", kManyCarriers)}}};
+       .jvm_flags = {
+           fmt::format("-Djdk.virtualThreadScheduler.parallelism={}", std::max(kManyCarriers, 2 * carriers))}}};
   return finding;
 }
 
 Finding from_stacks(const Series& run, const Census& census) {
-  auto finding = describe(run, fmt::format("Blocked virtual threads pin every carrier ({})", census.pinned.size()));
+  auto finding = describe(run, std::ssize(census.pinned),
+                          fmt::format("Blocked virtual threads pin every carrier ({})", census.pinned.size()));
   std::map<std::string_view, std::vector<const Thread*>> by_site;
   for (const auto* thread : census.pinned) {
     if (const auto* frame = pinning_frame(*thread)) by_site[frame->name].push_back(thread);
@@ -112,8 +114,9 @@ Verdict from_recording(const Series& run, const Carriers& carriers) {
   for (const auto& site : carriers.pinned) pinned += site.total;
   const Share share{pinned / (*carriers.span * static_cast<double>(carriers.parallelism->value))};
   if (*carriers.span < kLasting || share < kMostOfTheTime) return healthy();
-  auto finding = describe(
-      run, fmt::format("Blocked virtual threads pinned the carriers {} of the time", std::min(share, Share{1})));
+  auto finding =
+      describe(run, carriers.parallelism->value,
+               fmt::format("Blocked virtual threads pinned the carriers {} of the time", std::min(share, Share{1})));
   const auto worst = std::max_element(carriers.pinned.begin(), carriers.pinned.end(),
                                       [](const auto& a, const auto& b) { return a.total < b.total; });
   if (const auto* frame = application_frame(worst->frames)) {

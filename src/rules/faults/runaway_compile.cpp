@@ -5,6 +5,7 @@
 #include "model/memory.hpp"
 #include "rules/compile_finding.hpp"
 #include "rules/rule.hpp"
+#include "rules/stuck_compilers.hpp"
 
 namespace hotscope::rules::faults {
 namespace {
@@ -23,10 +24,6 @@ constexpr Millis kLongInLog = 10_s;
 constexpr std::size_t kDoomedConcatenation = 1'200;
 constexpr Millis kLongForDoomed = 500_ms;
 constexpr ByteCount kLargeForDoomed = 32_MB;
-// For sources that name no task. Beside an idle application, a thread that a quota or a crowd holds back will do.
-constexpr Share kSpinning{0.4};
-constexpr Share kSpinningHeldBack{0.1};
-constexpr Share kIdleApplication{0.1};
 
 bool runs_away(const CompileHistory& compile) {
   if (compile.work >= kLong || compile.peak_arena >= kLarge) return true;
@@ -91,109 +88,15 @@ std::vector<CompileHistory> runaways(const std::vector<Seen<Compilers>>& seen) {
   return compiles;
 }
 
-/// A compiler thread whose task is not named, as on JDK 8 from top, jstack and pstack.
-struct Spinner {
-  CompilerThread thread;
-  std::vector<std::string_view> phases;  // One for each native stack.
-};
-
-bool application_is_idle(const Series& run) {
-  Share used;
-  bool measured = false;
-  for (const auto& one : run.all(&Observation::threads).value_or(std::vector<Seen<Threads>>{})) {
-    Share sum;
-    for (const auto& thread : one->threads) {
-      measured = measured || thread.recent_cpu;
-      if (thread.role != ThreadRole::kCompiler) sum += thread.recent_cpu.value_or(Share{});
-    }
-    used = std::max(used, sum);
-  }
-  return measured && used < kIdleApplication;
-}
-
-/// A compiler that works through many tasks is met in many phases, and in these three most of the time.
-bool is_stuck(const Spinner& spinner, bool idle) {
-  const auto& phases = spinner.phases;
-  if (phases.empty() || spinner.thread.recent_cpu < (idle ? kSpinningHeldBack : kSpinning) ||
-      spinner.thread.cpu.value_or(kLong) < kLong / 2)
-    return false;
-  if (std::count(phases.begin(), phases.end(), phases.front()) != std::ssize(phases)) return false;
-  const bool common = phases.front() == "register allocation" || phases.front() == "loop optimization" ||
-                      phases.front() == "parsing and inlining";
-  const std::size_t needed = (common ? 3 : 1) + (idle ? 0 : 2);
-  return phases.size() >= needed;
-}
-
-/// A bare `bt` does not say whose stack it is. It is of a compiler thread that is at work, and if only one is, of that.
-void attribute_stacks(std::map<std::string, Spinner>& by_thread) {
-  std::vector<Spinner*> hot;
-  for (auto& [key, spinner] : by_thread) {
-    if (spinner.thread.recent_cpu >= kSpinningHeldBack && spinner.phases.empty()) hot.push_back(&spinner);
-  }
-  for (auto& [key, bare] : by_thread) {
-    if (bare.thread.tid || bare.phases.empty() || hot.empty()) continue;
-    const auto& least = (*std::min_element(hot.begin(), hot.end(), [](auto* a, auto* b) {
-                          return a->thread.cpu < b->thread.cpu;
-                        }))->thread;
-    bare.thread.cpu = least.cpu;
-    bare.thread.recent_cpu = least.recent_cpu;
-    if (hot.size() > 1) continue;
-    bare.thread.name = least.name;
-    bare.thread.tid = least.tid;
-  }
-}
-
-std::vector<Spinner> stuck_threads(const Series& run, const std::vector<Seen<Compilers>>& seen) {
-  std::map<std::string, Spinner> by_thread;
-  for (const auto& one : seen) {
-    for (const auto& thread : one->threads) {
-      if (thread.task) continue;
-      auto& [merged, phases] = by_thread[thread.tid ? std::to_string(raw(*thread.tid)) : thread.name];
-      if (thread.name.size() > merged.name.size()) merged.name = thread.name;
-      merged.tid = thread.tid;
-      merged.cpu = std::max(merged.cpu, thread.cpu);
-      merged.recent_cpu = std::max(merged.recent_cpu, thread.recent_cpu);
-      if (!thread.frames) continue;
-      merged.frames = thread.frames;
-      phases.push_back(compiler_phase(*thread.frames).value_or(""));
-    }
-  }
-  attribute_stacks(by_thread);
-  std::vector<Spinner> stuck;
-  const bool idle = application_is_idle(run);
-  for (const auto& [key, spinner] : by_thread) {
-    if (is_stuck(spinner, idle) && !spinner.phases.front().empty()) stuck.push_back(spinner);
-  }
-  return stuck;
-}
-
-Finding report_stuck(const std::vector<Spinner>& stuck, const Jvm& jvm) {
-  Finding finding{
-      .summary = fmt::format("{} stuck in {}", counted(std::ssize(stuck), "compiler thread is", "compiler threads are"),
-                             stuck.front().phases.front()),
-      .cause = {"One compile does not end. These files do not name its method: a JDK 8 thread dump never does."},
-      .remedies = exclusion_remedies({}, stuck.front().thread.compiler(), jvm)};
-  for (const auto& [thread, phases] : stuck) {
-    finding.culprits.push_back({.kind = CulpritKind::kThread, .name = thread.name, .role = "the compiler thread"});
-    finding.evidence.notes.push_back(fmt::format("\"{}\" is at {} CPU, and in one phase in {}", thread.name,
-                                                 *thread.recent_cpu, counted(std::ssize(phases), "native stack")));
-    if (thread.cpu) finding.evidence.notes.back() += fmt::format("; it has used {} in all", *thread.cpu);
-    add_compiler_stack(thread, jvm, finding);
-  }
-  finding.collect_next.push_back(
-      {.summary = "Names the method and its exclude command. A core of the JVM does too.",
-       .commands = {fmt::format("hotscope {}", jvm.pid ? std::to_string(raw(*jvm.pid)) : "PID")}});
-  return finding;
-}
-
-/// Health is shown by threads that are idle, or on tasks that are young or that change.
+/// Health is shown by threads that are idle, or on tasks that are young or that move on to other methods.
 Status check_settled(const std::vector<Seen<Compilers>>& seen) {
   const auto& latest = *seen.back();
   if (seen.back().at->uptime < kLong && seen.back().at->uptime) return {};
   for (const auto& compile : compile_histories(seen)) {
     const auto& thread = compile.thread;
     const auto changed = [&](const CompilerThread& first) {
-      return first.name == thread.name && (first.busy == false || (first.task && first.task->id != thread.task->id));
+      return first.name == thread.name &&
+             (first.busy == false || (first.task && first.task->method != thread.task->method));
     };
     if (compile.is_over || compile.task().age || thread.cpu.value_or(kLong) < kLong ||
         std::any_of(seen.front()->threads.begin(), seen.front()->threads.end(), changed)) {
@@ -206,7 +109,7 @@ Status check_settled(const std::vector<Seen<Compilers>>& seen) {
   }
   for (const auto& thread : latest.threads) {
     if (thread.busy == false || thread.task || thread.cpu.value_or(kLong) < kLong) continue;
-    if (thread.recent_cpu.value_or(kSpinning) < kSpinningHeldBack ||
+    if ((thread.recent_cpu && *thread.recent_cpu < kCompilerAtWork) ||
         (seen.size() > 1 && !thread.task.reason().empty() && thread.cpu_wait))
       continue;
     return fail(Fault::kUnavailable, "{}",
@@ -235,7 +138,7 @@ Verdict judge(const Series& run) {
     }
   }
   if (!findings.empty()) return findings;
-  if (const auto stuck = stuck_threads(run, seen); !stuck.empty()) return found(report_stuck(stuck, run.jvm));
+  if (auto stuck = stuck_compilers(run, seen)) return found(std::move(*stuck));
   TRY(check_settled(seen));
   return healthy();
 }

@@ -5,6 +5,7 @@
 #include "model/loaders.hpp"
 #include "model/pause_history.hpp"
 #include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
 #include "rules/vm_operations.hpp"
 
@@ -52,6 +53,17 @@ Millis work_of(const Pauses& pauses, const Pause& pause) {
   return work;
 }
 
+/// Before JDK 20 the collector's counters leave out G1's remark and cleanup pauses, so those go by their names.
+Millis marking_pauses(const Pauses& pauses, Millis since) {
+  Millis time;
+  for (const auto& pause : pauses.history.pauses) {
+    const auto& name = pause.operation;
+    const bool marks = name == "CGC_Operation" || name == "G1Concurrent" || name.starts_with("G1Pause");
+    if (marks && pause.started && *pause.started + pause.total >= since) time += work_of(pause.total, pause.sync);
+  }
+  return time;
+}
+
 /// The part of the window that went to operations other than the collector's.
 std::optional<Millis> other_work_in_window(const Pauses& pauses) {
   auto gc = pauses.run->all(&Observation::gc).value_or(std::vector<Seen<Gc>>{});
@@ -61,7 +73,9 @@ std::optional<Millis> other_work_in_window(const Pauses& pauses) {
   // A pause that has not ended is in no total yet, and may be the collector's or the JVM's exit.
   const bool open_ended = now && (pauses.latest->synchronizing || !is_suspect(now->operation));
   if (!gained || gc.size() < 2 || open_ended) return std::nullopt;
-  return work_of(gained->total, gained->sync) - (*gc.back()->paused - *gc.front()->paused);
+  const auto collecting =
+      *gc.back()->paused - *gc.front()->paused + marking_pauses(pauses, gc.front().at->uptime.value_or(0_ms));
+  return work_of(gained->total, gained->sync) - collecting;
 }
 
 /// The share of time that an operation's pauses take, if that is too much. A JVM names only a sample of short pauses,
@@ -155,10 +169,9 @@ std::optional<Finding> judge_operation(const Pauses& pauses, const OperationPaus
 }
 
 Remedy confirm(const Jvm& jvm) {
-  return {
-      .summary =
-          "Names the next such pause, and the thread that asks for it. Make the window longer than their interval.",
-      .commands = {fmt::format("hotscope diagnose {} --window 70s", jvm.pid ? fmt::format("{}", *jvm.pid) : "PID")}};
+  return {.summary =
+              "Names the next such pause, and the thread that asks for it. Make the window longer than their interval.",
+          .commands = {fmt::format("hotscope diagnose {} --window 70s", pid_of(jvm))}};
 }
 
 /// Whether the recorder runs the loader statistics where they are slow, and nothing shows them to be quick.
@@ -170,7 +183,7 @@ bool loader_statistics_likely(const Pauses& pauses) {
   const auto is_it = [](const auto& entry) { return entry.operation == kLoaderStatistics; };
   // A JVM that keeps its longest pause counts its operations too.
   const bool slow = pauses.latest->longest_operation ? std::any_of(counts.begin(), counts.end(), is_it)
-                                                     : !known_bugs("loader-statistics-hash", run.jvm).empty();
+                                                     : !known_bugs(BugTopic::kLoaderStatisticsHash, run.jvm).empty();
   return slow && event_behind(run, kLoaderStatistics) && std::none_of(operations.begin(), operations.end(), is_it) &&
          std::any_of(seen.begin(), seen.end(), [](const auto& loaders) { return loaders->total >= kManyLoaders; });
 }
@@ -185,7 +198,8 @@ Verdict judge_unnamed(const Pauses& pauses) {
     if (!pauses.history.pauses.empty()) return healthy();
     return fail(Fault::kUnavailable, "neither the recent operations nor the totals of pauses could be read");
   }
-  const auto other = *pauses.at_safepoints - *pauses.collecting;
+  const auto collecting = *pauses.collecting + marking_pauses(pauses, 0_ms);
+  const auto other = *pauses.at_safepoints - collecting;
   if (other < longest.value_or(kLongPause) * 0.9) return healthy();
 
   const bool likely = loader_statistics_likely(pauses);
@@ -208,7 +222,7 @@ Verdict judge_unnamed(const Pauses& pauses) {
           "The VM's records no longer name the operation.{}",
           likely ? fmt::format(" The likely cause, which is not confirmed, is {}.", kLoaderStatistics) : "")},
       .evidence = {.notes = {fmt::format("{} at safepoints since the JVM started, of which the collector took {}",
-                                         *pauses.at_safepoints, *pauses.collecting)},
+                                         *pauses.at_safepoints, collecting)},
                    .figures = {{"total_pause_ms", other.value}, {"confirmed", false}}},
       .collect_next = {confirm(run.jvm)}};
   if (longest) finding.evidence.figures["longest_pause_ms"] = longest->value;

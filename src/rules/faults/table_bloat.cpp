@@ -5,7 +5,9 @@
 #include <map>
 
 #include "rules/profile_shares.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
+#include "rules/symptoms.hpp"
 #include "rules/table_cures.hpp"
 
 namespace hotscope::rules::faults {
@@ -168,15 +170,12 @@ bool is_lookup_in(std::string_view table, const Frame& frame) {
 
 /// The Java methods, outside the JDK, from which most lookups come.
 std::optional<std::string> main_caller(const Profile& profile, std::string_view table) {
-  const auto is_own = [](const Frame& frame) {
-    const auto name = frame.name.view();
-    return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
-  };
   std::map<std::string_view, Count> callers;
   for (const auto& [thread, frames, samples, ends] : profile.stacks) {
     const auto lookup =
         std::find_if(frames.begin(), frames.end(), [&](const Frame& frame) { return is_lookup_in(table, frame); });
-    if (const auto own = std::find_if(lookup, frames.end(), is_own); own != frames.end()) callers[own->name] += samples;
+    if (const auto own = std::find_if(lookup, frames.end(), is_application); own != frames.end())
+      callers[own->name] += samples;
   }
   const auto most = std::max_element(callers.begin(), callers.end(),
                                      [](const auto& a, const auto& b) { return a.second < b.second; });
@@ -218,8 +217,8 @@ std::optional<Finding> judge_lookups(const Series& run, std::vector<Seen<Profile
     finding.culprits.push_back(method_culprit({.name = std::move(*caller)}, "makes the lookups"));
   }
   explain_table(run, {.name = std::string(table)}, finding);
-  finding.collect_next.push_back(
-      {.summary = "Counts the table's live and dead entries in the running JVM.", .commands = {"hotscope tables PID"}});
+  finding.collect_next.push_back({.summary = "Counts the table's live and dead entries in the running JVM.",
+                                  .commands = {"hotscope tables " + pid_of(run.jvm)}});
   return finding;
 }
 

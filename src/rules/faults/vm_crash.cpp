@@ -2,21 +2,15 @@
 #include <algorithm>
 #include <array>
 
-#include "model/cgroup.hpp"
-#include "model/memory.hpp"
 #include "rules/compile_command.hpp"
+#include "rules/crash_memory.hpp"
 #include "rules/crashes.hpp"
-#include "rules/heap_size.hpp"
-#include "rules/known_bugs.hpp"
+#include "rules/remedies.hpp"
 #include "rules/rule.hpp"
+#include "rules/symptoms.hpp"
 
 namespace hotscope::rules::faults {
 namespace {
-
-// The log is written a moment after the failure, when a little has been given back.
-constexpr double kAtLimit = 0.95;
-// glibc reserves address space in steps of this size, whatever it was asked for.
-constexpr ByteCount kMallocStep = 128_MB;
 
 template <std::size_t kCount>
 bool starts_with_any(std::string_view text, const std::array<const char*, kCount>& prefixes) {
@@ -30,10 +24,6 @@ const Frame* first_frame(const Crash& crash, Test test) {
   return found == crash.thread.frames.end() ? nullptr : &*found;
 }
 
-bool is_application(const Frame& frame) {
-  return frame.is_java() && !starts_with_any(frame.name, std::array{"java.", "jdk.", "sun."});
-}
-
 bool is_in_vm(const Frame& frame) { return starts_with_any(frame.module, std::array{"libjvm.", "jvm.dll"}); }
 
 bool is_in_system(const Frame& frame) {
@@ -41,12 +31,10 @@ bool is_in_system(const Frame& frame) {
                                                   "ntdll.", "ucrtbase.", "KERNEL", "libsystem_"});
 }
 
-MethodId method_of(const Frame& frame) { return {std::string(frame.name.view()), std::string(frame.signature.view())}; }
-
 std::string blame_caller(const Crash& crash, std::string role, Finding& finding) {
   const auto* caller = first_frame(crash, is_application);
   if (caller == nullptr) return {};
-  finding.culprits.push_back(method_culprit(method_of(*caller), std::move(role)));
+  finding.culprits.push_back(frame_culprit(*caller, std::move(role)));
   return fmt::format(" under {}", caller->name);
 }
 
@@ -74,88 +62,6 @@ void explain_java_memory(const Series& run, const Crash& crash, Finding& finding
                                   .jvm_flags = {"-XX:+HeapDumpOnOutOfMemoryError"}});
 }
 
-/// The limit that the log shows to have been reached, and what to do about it.
-std::optional<std::pair<std::string, Remedy>> exhausted_limit(const Crash& crash) {
-  const auto& memory = crash.memory;
-  const auto request = crash.allocation ? crash.allocation->size.value_or(ByteCount{}) : ByteCount{};
-  if (crash.message.starts_with("Cannot create ")) {
-    return {
-        {"The system would not start one more thread.",
-         {.summary = "Raise the limit on processes (ulimit -u, or the container's pids.max), or run fewer threads."}}};
-  }
-  if (memory.mappings && memory.mapping_limit && *memory.mappings >= *memory.mapping_limit * kAtLimit) {
-    return {{fmt::format("The process had {} memory mappings, and the kernel allows {}.", *memory.mappings,
-                         *memory.mapping_limit),
-             {.summary = "Allows more mappings, on the host.",
-              .commands = {fmt::format("sysctl -w vm.max_map_count={}", memory.mapping_limit->value * 4)}}}};
-  }
-  if (const auto limit = memory.address_space_limit;
-      limit && (!memory.address_space || *memory.address_space + request + kMallocStep >= *limit)) {
-    return {{fmt::format("Its address space was limited to {}, and a JVM reserves far more than it uses.", *limit),
-             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -v unlimited"}}}};
-  }
-  if (memory.data_limit) {
-    return {{fmt::format("Its writable memory was limited to {}.", *memory.data_limit),
-             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -d unlimited"}}}};
-  }
-  const auto free = memory.available ? memory.available : memory.physical_free;
-  if (free && memory.physical &&
-      *free + memory.swap_free.value_or(ByteCount{}) < request + *memory.physical * (1 - kAtLimit)) {
-    return {{fmt::format("The machine had {} of {} left.", *free, *memory.physical),
-             {.summary = "Give the machine more memory, or lower -Xmx or what else runs there."}}};
-  }
-  if (memory.committed && memory.commit_limit && *memory.committed + request >= *memory.commit_limit * kAtLimit &&
-      *memory.committed <= *memory.commit_limit / kAtLimit) {
-    return {{fmt::format("The machine's processes had been promised {}, and strict overcommit stops at {}.",
-                         *memory.committed, *memory.commit_limit),
-             {.summary = "If this shows 2, add swap or raise vm.overcommit_ratio.",
-              .commands = {"sysctl vm.overcommit_memory"}}}};
-  }
-  return std::nullopt;
-}
-
-void note_memory(const Series& run, const Crash& crash, Evidence& evidence) {
-  std::vector<std::string> figures;
-  const auto note = [&](std::string_view key, std::string_view words, std::optional<ByteCount> size) {
-    if (!size) return;
-    figures.push_back(fmt::format("{} {}", words, *size));
-    evidence.figures[std::string(key)] = size->value;
-  };
-  const auto use = run.latest(&Observation::memory);
-  const auto cgroup = run.latest(&Observation::cgroup);
-  note("resident_bytes", "resident", use && (*use)->resident ? std::optional(*(*use)->resident) : std::nullopt);
-  note("heap_limit_bytes", "heap limit", crash.memory.heap_limit);
-  note("container_limit_bytes", "container limit", cgroup ? (*cgroup)->memory_limit : std::nullopt);
-  note("physical_bytes", "machine", crash.memory.physical);
-  note("physical_free_bytes", "free", crash.memory.physical_free);
-  note("swap_free_bytes", "free swap", crash.memory.swap_free);
-  if (!figures.empty()) evidence.notes.push_back(join(figures, ", "));
-}
-
-void explain_native_memory(const Series& run, const Crash& crash, Finding& finding) {
-  finding.summary = fmt::format("The JVM ran out of native memory, and died of {}", what_failed(crash));
-  note_memory(run, crash, finding.evidence);
-  if (auto limit = exhausted_limit(crash)) {
-    finding.cause.push_back(std::move(limit->first));
-    finding.remedies.push_back(std::move(limit->second));
-  } else {
-    finding.cause.emplace_back("The system refused the request, and the log shows no limit that had been reached.");
-    finding.remedies.push_back({.summary =
-                                    "Look for a limit that it does not show, where the JVM starts. A 32-bit JVM has at "
-                                    "most 4 GB in all: there, lower -Xmx or run fewer threads.",
-                                .commands = {"ulimit -a", "sysctl vm.overcommit_memory vm.max_map_count"}});
-  }
-  if (crash.task) {
-    finding.cause.push_back(
-        fmt::format("The compile of {} only happened to ask next: so small a request makes the "
-                    "compiler the victim, and excluding the method would not help.",
-                    crash.task->method.name));
-    finding.known_bugs = known_bugs("compiler-memory", run.jvm);
-  }
-  finding.collect_next.push_back(
-      {.summary = "Shows who holds the memory, while the JVM still runs.", .commands = {"hotscope memory PID"}});
-}
-
 void explain_library(const Crash& crash, const Frame& library, Finding& finding) {
   const auto caller = blame_caller(crash, "calls the native code", finding);
   finding.summary = fmt::format("The JVM crashed with {} in the native library {}", what_failed(crash), library.module);
@@ -170,7 +76,7 @@ void explain_compiled_code(const Series& run, const Crash& crash, const Frame& f
   finding.summary = fmt::format("The JVM crashed with {} in the compiled code of {}", what_failed(crash), frame.name);
   finding.cause.emplace_back(
       "Either a compiler made wrong code, or the code uses Unsafe, or something else damaged the heap.");
-  finding.culprits.push_back(method_culprit(method_of(frame), "its compiled code failed"));
+  finding.culprits.push_back(frame_culprit(frame, "its compiled code failed"));
   if (auto flag = compile_command("exclude", method_of(frame))) {
     finding.remedies.push_back({.summary = "If the compiler is to blame. This one method then runs interpreted.",
                                 .jvm_flags = {std::move(*flag)}});
@@ -185,8 +91,7 @@ void explain_vm(const Series& run, const Crash& crash, Finding& finding) {
   finding.remedies.push_back(update_the_jdk(run.jvm));
   if (frame && frame->name.view().starts_with("MacroAssembler::debug")) {
     finding.cause.emplace_back("Generated code reached a point that its compiler had taken to be impossible.");
-    finding.remedies.push_back(
-        {.summary = "Turns C2 off, which slows all hot code.", .jvm_flags = {"-XX:TieredStopAtLevel=1"}});
+    finding.remedies.push_back(without_c2());
   } else if (crash.thread.role == ThreadRole::kGc || crash.thread.role == ThreadRole::kVm) {
     finding.cause.emplace_back(
         "One of the VM's own threads failed. They walk the whole heap, so they are the first to "
@@ -245,8 +150,7 @@ Verdict judge(const Series& run) {
     explain_native_memory(run, *crash, finding);
   } else {
     explain_fault(run, *crash, finding);
-    if (!crash->thread.name.empty())
-      finding.culprits.push_back({.kind = CulpritKind::kThread, .name = crash->thread.name, .role = "failed"});
+    if (!crash->thread.name.empty()) finding.culprits.push_back(thread_culprit(crash->thread, "failed"));
   }
   return found(std::move(finding));
 }

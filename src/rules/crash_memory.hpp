@@ -1,0 +1,12 @@
+// Which limit a JVM had reached when the system refused it memory.
+#pragma once
+
+#include "model/crash.hpp"
+#include "model/finding.hpp"
+
+namespace hotscope::rules {
+
+/// Adds the summary, the memory figures, the cause and its remedy.
+void explain_native_memory(const Series& run, const Crash& crash, Finding& finding);
+
+}  // namespace hotscope::rules
