@@ -68,7 +68,9 @@ void add_findings(const Metrics& metrics, Exposition& out) {
   out.family("findings_begun_total", "Findings that have begun, also those that ended between two scrapes.");
   for (const auto& [rule, count] : metrics.findings_begun) out.value({{"rule", rule}}, count);
   out.family("unchecked_rules", "How many rules could not run at the last look.");
-  for (const auto& one : metrics.jvms) out.value({pid_of(one)}, one.unchecked_rules);
+  for (const auto& one : metrics.jvms) {
+    if (one.unchecked_rules) out.value({pid_of(one)}, *one.unchecked_rules);
+  }
   out.family("trend_growth_per_second", "The pace of a measure that grows steadily, in its own unit.");
   for (const auto& one : metrics.jvms) {
     for (const auto& trend : one.trends) out.value({{"measure", trend.measure}, pid_of(one)}, trend.per_day / 86'400);

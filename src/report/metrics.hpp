@@ -14,8 +14,8 @@ namespace hotscope::report {
 struct JvmMetrics {
   Jvm jvm;
   Sample sample;
-  std::map<std::string, Severity> findings;  // By rule.
-  std::size_t unchecked_rules = 0;
+  std::map<std::string, Severity> findings;    // By rule.
+  std::optional<std::size_t> unchecked_rules;  // From the first look on.
   std::vector<Trend> trends;
 };
 

@@ -28,11 +28,6 @@ Page& Page::add(std::string_view text, Style style) {
   return *this;
 }
 
-Page& Page::tab() {
-  text_ += '\t';
-  return *this;
-}
-
 void Page::item(std::string_view label, std::string_view text) {
   while (text.size() > kTextWidth) {
     auto cut = text.rfind(' ', kTextWidth);

@@ -27,8 +27,6 @@ class Page {
 
   /// Adds to the current line.
   Page& add(std::string_view text, Style style = Style::kPlain);
-  /// Adds a tab, which add() would escape.
-  Page& tab();
   void end_line() { text_ += '\n'; }
 
   template <class... Args>

@@ -67,7 +67,8 @@ std::size_t TopView::heading_lines() const {
 
 void write(Page& page, const TopView& view) {
   for (const auto& jvm : view.jvms) {
-    page.line("{}: {} CPU, {}", describe(jvm.jvm), or_dash(jvm.cpu), counted(jvm.threads.value, "thread"));
+    page.line("{}{}{}", describe(jvm.jvm), jvm.cpu ? fmt::format(": {} CPU", *jvm.cpu) : "",
+              jvm.threads ? ", " + counted(jvm.threads->value, "thread") : "");
     if (!jvm.unread.empty()) page.add(jvm.unread, Style::kYellow).end_line();
     for (const auto& finding : jvm.findings) write_headline(page, finding);
   }

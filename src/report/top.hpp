@@ -12,7 +12,7 @@ namespace hotscope::report {
 struct TopJvm {
   Jvm jvm;
   std::optional<Share> cpu;
-  Count threads;
+  std::optional<Count> threads;
   std::string unread;  // Why its threads have only what the kernel tells.
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;

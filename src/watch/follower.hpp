@@ -82,7 +82,7 @@ class Follower {
   Millis rested_;                 // Until then, only a suspected fault begins a look.
   std::uint64_t looks_ = 0;
   std::array<std::optional<Observation>, 5> baselines_;  // From earlier looks, each about four times older.
-  std::size_t unchecked_rules_ = 0;
+  std::optional<std::size_t> unchecked_rules_;
 
   Readings readings_;
   Millis next_sample_;

@@ -58,6 +58,13 @@ TEST_F(Following, AQuietJvmGetsASampleEachIntervalAndALookEachMinute) {
   EXPECT_NEAR(static_cast<double>(deep_reads()), 2 * 10, 2);
 }
 
+TEST_F(Following, TheUncheckedRulesAreNotCountedAsNoneBeforeTheFirstLookEnds) {
+  run_for(1_s);
+  EXPECT_FALSE(follower_.metrics().unchecked_rules);
+  run_for(2_s);
+  EXPECT_GT(follower_.metrics().unchecked_rules.value(), 0);
+}
+
 TEST_F(Following, AFindingBeginsWorsensAndEndsOnceEachAndHoldsNoThreadItDoesNotBlame) {
   run_for(20_s);
   set_entries(Count{30'000});
