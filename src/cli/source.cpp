@@ -16,10 +16,9 @@ Result<Case> read_case(const TargetOptions& options, Request request) {
   request.may_hold = request.may_hold && !options.no_stop;
   std::vector<const Source*> by_rank(all_sources().begin(), all_sources().end());
   std::sort(by_rank.begin(), by_rank.end(), [](const Source* a, const Source* b) { return a->rank < b->rank; });
-  for (const Source* source : by_rank) {
-    if (source->claims(options.targets)) return source->read(options, request);
-  }
-  return fail(Fault::kUsage, "cannot read {}; give one pid, name or core", join(options.targets, " "));
+  // The last one, for files, claims anything.
+  const auto claims = [&](const Source* source) { return source->claims(options.targets); };
+  return (*std::find_if(by_rank.begin(), by_rank.end(), claims))->read(options, request);
 }
 
 }  // namespace hotscope::cli

@@ -51,3 +51,8 @@ def test_pids_and_histories_differ_in_a_flag(any_jdk, tmp_path):
 @pytest.mark.parametrize("targets", [[], ["/no/such/file", "/nor/this"]])
 def test_fewer_than_two_jvms_is_an_error(targets):
     assert hotscope("compare", *targets).status == 2
+
+
+def test_several_pids_given_to_diagnose_point_to_compare():
+    run = hotscope("4242", "4243")
+    assert run.status == 2 and "hotscope compare" in run.err

@@ -1,13 +1,12 @@
 #include "report/profile.hpp"
 
-#include <unistd.h>
-
 #include <csignal>
 #include <random>
 
 #include "base/clock.hpp"
 #include "cli/open_jvm.hpp"
 #include "cli/source.hpp"
+#include "cli/status_line.hpp"
 #include "cli/thread_filter.hpp"
 #include "hotspot/stacks/sampler.hpp"
 
@@ -16,7 +15,6 @@ namespace {
 
 constexpr Millis kShortestInterval = 1_ms;
 constexpr Millis kLongestInterval = 1_s;
-constexpr Millis kProgressEvery = 200_ms;
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -26,33 +24,6 @@ struct Options {
   Millis interval = 10_ms;
   bool no_stop = false;
   std::function<bool(const Thread&)> wants;
-};
-
-/// One line that is rewritten on a terminal; elsewhere, one message at the start.
-class Progress {
- public:
-  explicit Progress(Millis duration) : duration_(duration) {
-    if (!is_terminal_) tell_user(fmt::format("sampling for {}; Ctrl-C ends it early and keeps the samples", duration));
-  }
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() { show(""); }
-
-  void update(Millis elapsed, Count samples) {
-    if (elapsed < next_) return;
-    next_ = elapsed + kProgressEvery;
-    show(fmt::format("{:.0f} s of {}, {}. Ctrl-C keeps them.", seconds(elapsed), duration_,
-                     counted(samples.value, "sample")));
-  }
-
- private:
-  void show(std::string_view text) const {
-    if (is_terminal_) std::ignore = write_all(STDERR_FILENO, fmt::format("\r\x1b[K{}", text));
-  }
-
-  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
-  Millis duration_;
-  Millis next_;
 };
 
 Result<report::ProfileView> sample(const Options& options) {
@@ -75,12 +46,19 @@ Result<report::ProfileView> sample(const Options& options) {
   std::minstd_rand random(static_cast<unsigned>(start.value));
   std::uniform_real_distribution step(0.5, 1.5);
   Status status;
-  for (Progress progress(options.duration); status && interrupted == 0 && monotonic_now() - start < options.duration;) {
+  std::optional<StatusLine> progress(0_ms);
+  if (!progress->is_visible())
+    tell_user(fmt::format("sampling for {}; Ctrl-C ends it early and keeps the samples", options.duration));
+  while (status && interrupted == 0 && monotonic_now() - start < options.duration) {
     const auto next = monotonic_now() + options.interval * step(random);
     status = sampler.sample(table);
-    progress.update(monotonic_now() - start, table.samples());
+    if (progress->is_due()) {
+      progress->show(fmt::format("{:.0f} s of {}, {}. Ctrl-C keeps them.", seconds(monotonic_now() - start),
+                                 options.duration, counted(table.samples().value, "sample")));
+    }
     sleep_for(next - monotonic_now());
   }
+  progress.reset();
   if (!status && table.samples() == Count{}) return tl::unexpected(status.error());
   if (!status) tell_user(status.error().message);
 

@@ -4,52 +4,39 @@
 
 #include <algorithm>
 
-#include "base/clock.hpp"
 #include "cli/source.hpp"
+#include "cli/status_line.hpp"
 
 namespace hotscope::cli::sources {
 namespace {
 
-/// On standard error, if that is a terminal and the reading takes long enough for anyone to wonder.
-class ProgressBar {
- public:
-  ProgressBar() = default;
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() {
-    if (drawn_) draw("");
-  }
+// Long enough for someone to wonder.
+constexpr Millis kPatience = 500_ms;
 
-  void show(std::uint64_t done, std::uint64_t total) {
-    if (!on_terminal_ || monotonic_now() < next_draw_) return;
-    next_draw_ = monotonic_now() + kBetweenDraws;
-    drawn_ = true;
-    const ByteCount read{static_cast<std::int64_t>(done)};
-    if (total == 0) return draw(fmt::format("reading: {}", read));
-    const auto filled = std::min(done, total) * kWidth / total;
-    draw(fmt::format("reading [{:<{}}] {} of {}", std::string(filled, '#'), kWidth, read,
-                     ByteCount{static_cast<std::int64_t>(total)}));
-  }
-
- private:
-  static constexpr std::uint64_t kWidth = 30;
-  static constexpr Millis kBeforeFirstDraw = 500_ms;
-  static constexpr Millis kBetweenDraws = 100_ms;
-
-  static void draw(std::string_view text) { std::ignore = write_all(STDERR_FILENO, fmt::format("\r{}\x1b[K", text)); }
-
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  bool drawn_ = false;
-  Millis next_draw_ = monotonic_now() + kBeforeFirstDraw;
-};
+std::string progress_bar(std::uint64_t done, std::uint64_t total) {
+  constexpr std::uint64_t kWidth = 30;
+  const ByteCount read{static_cast<std::int64_t>(done)};
+  if (total == 0) return fmt::format("reading: {}", read);
+  const auto filled = std::min(done, total) * kWidth / total;
+  return fmt::format("reading [{:<{}}] {} of {}", std::string(filled, '#'), kWidth, read,
+                     ByteCount{static_cast<std::int64_t>(total)});
+}
 
 Result<Case> read(const TargetOptions& options, const Request& /*request*/) {
   const auto& targets = options.targets;
+  for (const auto& target : targets) {
+    if (parse_number<std::int32_t>(target) && access(target.c_str(), F_OK) != 0) {
+      return fail(Fault::kUsage, "{} is no file, and a pid must be the only target; `hotscope compare` takes several",
+                  target);
+    }
+  }
   if (std::find(targets.begin(), targets.end(), "-") != targets.end() && isatty(STDIN_FILENO) != 0) {
     tell_user("paste the text, then press Ctrl-D on an empty line");
   }
-  ProgressBar bar;
-  return formats::read_files(targets, [&](std::uint64_t done, std::uint64_t total) { bar.show(done, total); });
+  StatusLine status(kPatience);
+  return formats::read_files(targets, [&](std::uint64_t done, std::uint64_t total) {
+    if (status.is_due()) status.show(progress_bar(done, total));
+  });
 }
 
 }  // namespace
