@@ -27,18 +27,23 @@ std::string_view ByteStream::peek(std::size_t size) {
       begin_ = 0;
     }
     if (end_ == buffer_.size()) buffer_.resize(std::max(end_ + kBlock, std::min(size, 2 * end_)));
-    const auto got = source_(std::span(buffer_).subspan(end_));
-    if (!got) error_ = got.error();
-    ended_ = got.value_or(0) == 0;
-    end_ += got.value_or(0);
+    end_ += pull(std::span(buffer_).subspan(end_));
   }
   return std::string_view(buffer_).substr(begin_, end_ - begin_);
 }
 
-std::string_view ByteStream::take(std::size_t size) {
-  const auto bytes = peek(size).substr(0, size);
-  skip(bytes.size());
-  return bytes;
+std::size_t ByteStream::read(std::span<char> into) {
+  auto filled = peek(0).copy(into.data(), into.size());
+  skip(filled);
+  while (filled < into.size() && !ended_) filled += pull(into.subspan(filled));
+  return filled;
+}
+
+std::size_t ByteStream::pull(std::span<char> into) {
+  const auto got = source_(into);
+  if (!got) error_ = got.error();
+  ended_ = got.value_or(0) == 0;
+  return got.value_or(0);
 }
 
 }  // namespace hotscope::formats

@@ -23,18 +23,20 @@ class ByteStream {
   static Source source_of(std::string_view content);
   static ByteStream of(std::string_view content) { return ByteStream(source_of(content)); }
 
-  /// At least the next `size` bytes, or all that are left. The view lasts until the next peek or take.
+  /// At least the next `size` bytes, or all that are left. The view lasts until the next peek.
   /// Memory grows with the bytes that really come, whatever `size` is.
   std::string_view peek(std::size_t size);
   /// Passes over bytes that the last peek showed.
   void skip(std::size_t size) { begin_ += size; }
-  /// The next `size` bytes; fewer only at the end.
-  std::string_view take(std::size_t size);
+  /// Fills `into`, unless the bytes end. Returns how much of it.
+  std::size_t read(std::span<char> into);
 
   /// Why the bytes ended early.
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }
 
  private:
+  std::size_t pull(std::span<char> into);
+
   Source source_;
   std::string buffer_;
   std::size_t begin_ = 0;

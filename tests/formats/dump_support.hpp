@@ -19,6 +19,10 @@ inline std::string fixture(const std::string& name) {
 
 inline Case read(std::string_view text) { return read_content("file", text).value(); }
 
+inline std::int64_t fact(const Case& seen, const std::string& name) {
+  return std::get<std::int64_t>(seen.inputs.at(0).facts.at(name));
+}
+
 /// What a text shows that is of one moment.
 inline Observation only(std::string_view text) {
   const auto seen = read(text);

@@ -1,10 +1,9 @@
-// Safepoint, GC and compilation logs, fatal error logs and recordings.
+// Safepoint, GC and compilation logs, and fatal error logs.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include "dump_support.hpp"
 #include "formats/crash/crash_lines.hpp"
-#include "formats/jfr/chunk.hpp"
 #include "model/code_cache.hpp"
 #include "model/crash.hpp"
 #include "model/deopts.hpp"
@@ -12,9 +11,7 @@
 #include "model/execution.hpp"
 #include "model/flags.hpp"
 #include "model/gc.hpp"
-#include "model/loaders.hpp"
 #include "model/safepoints.hpp"
-#include "model/tables.hpp"
 
 namespace hotscope::formats::testing {
 namespace {
@@ -24,10 +21,6 @@ std::string pause_line(std::string_view prefix, std::string_view operation, std:
       "{} Safepoint \"{}\", Time since last: 1000000000 ns, Reaching safepoint: 1000 ns, At safepoint: 5 ns, "
       "Total: {} ns\n",
       prefix, operation, nanos);
-}
-
-std::int64_t fact(const Case& seen, const std::string& name) {
-  return std::get<std::int64_t>(seen.inputs.at(0).facts.at(name));
 }
 
 TEST(SafepointLog, TellsTheUptimeFromEveryDecorator) {
@@ -227,58 +220,6 @@ TEST(FatalErrorLog, GivesWayToWhatFollowsWhereItIsCutOff) {
   const auto log = fixture("hs_err/jdk25-unsafe.txt");
   const auto seen = read(std::string(before(log, "siginfo")) + fixture("threaddump/jdk8-deadlock.txt"));
   EXPECT_EQ(seen.inputs.size(), 2);
-}
-
-TEST(Recording, FillsEveryPartThatItHolds) {
-  const auto seen = read(fixture("recording/jdk21-system-gc.jfr"));
-  EXPECT_EQ(fact(seen, "events"), 501);
-  const auto& run = seen.runs.at(0);
-  EXPECT_EQ(seen.runs.size(), 1);
-  EXPECT_EQ(run.jvm.version, "21.0.10");
-  EXPECT_EQ(run.latest(&Observation::gc).value()->stretches.at(0).collections, Count{64});
-  EXPECT_EQ(run.latest(&Observation::safepoints).value()->recent.at(0).requester, "main");
-  EXPECT_EQ(run.latest(&Observation::loaders).value()->total, Count{3});
-  EXPECT_EQ(run.latest(&Observation::code_cache).value()->segments.size(), 3);
-  EXPECT_EQ(run.latest(&Observation::tables).value()->tables.at(0).name, "StringTable");
-  EXPECT_EQ(named(*run.latest(&Observation::threads).value().at, "main").name, "main");
-}
-
-TEST(Recording, SurvivesAnyDamageAndAnyCut) {
-  const auto whole = fixture("recording/jdk21-system-gc.jfr");
-  std::uint64_t random = 1;
-  for (int round = 0; round < 20; ++round) {
-    auto bytes = whole;
-    random = random * 6364136223846793005U + 1442695040888963407U;
-    const auto at = 4 + (random >> 33U) % (whole.size() - 4);
-    bytes[at] = static_cast<char>(random >> 25U);
-    const auto damaged = read(bytes);
-    EXPECT_TRUE(fact(damaged, "chunks") == 1 || !damaged.inputs[0].problem.empty());
-    const auto cut = read(whole + whole.substr(0, at));
-    EXPECT_EQ(fact(cut, "events"), 501);
-    EXPECT_TRUE(contains(cut.inputs[0].problem, "cut off"));
-  }
-}
-
-TEST(Recording, RefusesAHugeChunkAndTheOldFormatByTheirHeaders) {
-  auto bytes = fixture("recording/jdk21-system-gc.jfr");
-  bytes[10] = 1;
-  EXPECT_TRUE(contains(read(bytes).inputs.at(0).problem, "larger than 512 MB"));
-  bytes[5] = 0;
-  EXPECT_TRUE(contains(read(bytes).inputs.at(0).problem, "Mission Control"));
-}
-
-TEST(Recording, ReadsNumbersOfEveryWidth) {
-  EXPECT_TRUE(rc::check([](std::uint64_t number) {
-    std::string bytes;
-    auto rest = number;
-    for (; rest >= 0x80 && bytes.size() < 8; rest >>= 7U) bytes += static_cast<char>(rest | 0x80U);
-    bytes += static_cast<char>(rest);
-    jfr::Cursor whole(bytes, 0);
-    RC_ASSERT(whole.varint() == number && whole.left() == 0U && !whole.failed());
-    jfr::Cursor cut(std::string_view(bytes).substr(0, bytes.size() - 1), 0);
-    cut.varint();
-    RC_ASSERT(cut.failed());
-  }));
 }
 
 }  // namespace

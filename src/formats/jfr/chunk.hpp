@@ -1,18 +1,15 @@
 // A recording is a row of chunks, each complete in itself: a header, metadata, constant pools and events.
-// Nothing is decoded until it is asked for.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/units.hpp"
 #include "formats/jfr/metadata.hpp"
+#include "formats/key_map.hpp"
 
 namespace hotscope::formats::jfr {
 
@@ -32,78 +29,23 @@ struct Header {
 
 Result<Header> read_header(std::string_view bytes);
 
-class Chunk;
-class Record;
-
-/// One field of a record. A field that this JDK lacks is a value too, with nothing in it.
-class Value {
- public:
-  Value() = default;
-  Value(const Chunk& chunk, const Field& field, std::uint64_t stored)
-      : chunk_(&chunk), field_(&field), stored_(stored) {}
-
-  /// None also for the smallest long, which stands for "unknown".
-  [[nodiscard]] std::optional<std::int64_t> integer() const;
-  [[nodiscard]] std::optional<double> real() const;
-  /// Of a string, or of a record that only wraps one, as symbols and most enums do.
-  [[nodiscard]] std::string text() const { return text(0); }
-  /// Of a string that the VM itself wrote in place, at any length.
-  [[nodiscard]] std::string_view long_text() const;
-  [[nodiscard]] Record record() const;
-  /// The first `most` records of an array.
-  [[nodiscard]] std::vector<Record> records(std::size_t most) const;
-  /// Equal values of a pooled field have equal keys within one chunk.
-  [[nodiscard]] std::uint64_t key() const { return stored_; }
-
- private:
-  [[nodiscard]] std::optional<Cursor> content() const;
-  [[nodiscard]] std::string text(int depth) const;
-
-  const Chunk* chunk_ = nullptr;
-  const Field* field_ = nullptr;
-  std::uint64_t stored_ = 0;  // A number, a key, or where the content starts.
-};
-
-/// None for the negative and the huge numbers that stand for "no limit" or "unknown".
-std::optional<ByteCount> size_of(const Value& value);
-std::optional<Count> count_of(const Value& value);
-
-/// An event, or a constant with fields.
-class Record {
- public:
-  Record() = default;
-  Record(const Chunk& chunk, const Type& type, Cursor& cursor);
-
-  explicit operator bool() const { return type_ != nullptr; }
-
-  Value operator[](std::string_view name) const {
-    for (std::size_t i = 0; i < size_; ++i) {
-      if (type_->fields[i].name == name) return {*chunk_, type_->fields[i], stored_[i]};
-    }
-    return {};
-  }
-  [[nodiscard]] Value first() const { return size_ == 0 ? Value() : Value(*chunk_, type_->fields[0], stored_[0]); }
-  /// Whether two events of one chunk differ in nothing but their first field, which is the time.
-  [[nodiscard]] bool repeats(const Record& other) const {
-    return type_ == other.type_ && std::equal(stored_.begin() + 1, stored_.end(), other.stored_.begin() + 1);
-  }
-
- private:
-  const Chunk* chunk_ = nullptr;
-  const Type* type_ = nullptr;
-  std::size_t size_ = 0;
-  std::array<std::uint64_t, 16> stored_{};  // No field that is read comes later than this.
-};
-
 class Chunk {
  public:
-  /// `bytes` must outlive the chunk.
-  static Result<Chunk> open(std::string_view bytes);
+  /// Finds the constants and counts the events. `bytes` must outlive the chunk. `metadata` is that of the chunk before,
+  /// if any, and becomes this one's.
+  static Result<Chunk> open(std::string_view bytes, std::shared_ptr<const Metadata>& metadata);
 
   [[nodiscard]] const Header& header() const { return header_; }
-  [[nodiscard]] const Types& types() const { return types_; }
+  [[nodiscard]] const Metadata& metadata() const { return *metadata_; }
   [[nodiscard]] Cursor at(std::uint64_t position) const { return {bytes_, position}; }
+  /// At the start of some of the chunk's bytes, and bounded by their end.
+  [[nodiscard]] Cursor within(std::string_view part) const {
+    return {{bytes_.data(), part.end()}, static_cast<std::uint64_t>(part.data() - bytes_.data())};
+  }
   [[nodiscard]] std::optional<Cursor> constant(const Type& type, std::uint64_t key) const;
+  [[nodiscard]] std::int64_t count(const Type& event) const { return events_[event.index].count; }
+  /// At the first field of the last such event, if count() is not 0.
+  [[nodiscard]] Cursor last(const Type& event) const { return within(events_[event.index].last); }
 
   [[nodiscard]] Millis span(std::int64_t ticks) const { return {static_cast<double>(ticks) * millis_per_tick_}; }
   /// Since 1970.
@@ -115,47 +57,49 @@ class Chunk {
   std::uint64_t pass(const Field& field, Cursor& cursor, int depth = 0) const;
 
   /// Constants refer to each other, so a small chunk could ask for any amount of decoding. Each chunk is allowed an
-  /// amount in proportion to its size; past that, constants are empty and for_each_event() fails.
+  /// amount in proportion to its size; past that, constants are empty and within_allowance() fails.
   void charge(std::uint64_t bytes) const { decoded_ += bytes; }
-
-  /// Calls `visit(type, cursor)` with the cursor at the event's first field.
-  template <class Visit>
-  Status for_each_event(Visit visit) const {
-    for (std::uint64_t position = Header::kSize; position < bytes_.size();) {
-      auto head = at(position);
-      const auto size = head.varint();
-      const auto id = head.varint();
-      if (head.failed() || size < head.position() - position || size > bytes_.size() - position) {
-        return fail(Fault::kMalformed, "the event at its byte {} is damaged", position);
-      }
-      position += size;
-      if (const auto* type = event_type(id)) visit(*type, Cursor(bytes_.substr(0, position), head.position()));
-    }
-    return within_allowance();
-  }
-
   [[nodiscard]] Status within_allowance() const;
 
- private:
-  using Pool = std::vector<std::pair<std::uint64_t, std::uint64_t>>;  // Keys, sorted, and where their values are.
+  /// Calls `visit(type, fields)` with each event's bytes. Returns where it ended, which is the chunk's end for any that
+  /// was opened.
+  template <class Visit>
+  std::uint64_t for_each_event(Visit visit) const {
+    const auto bytes = bytes_;
+    const auto& metadata = *metadata_;
+    auto position = Header::kSize;
+    while (position < bytes.size()) {
+      Cursor head(bytes, position);
+      const auto size = head.small_varint();
+      const auto id = head.small_varint();
+      if (head.failed() || size < head.position() - position || size > bytes.size() - position) break;
+      position += size;
+      const auto* type = id > kCheckpointId ? metadata.type(id) : nullptr;
+      if (type != nullptr) visit(*type, std::string_view(head.rest().data(), position - head.position()));
+    }
+    return position;
+  }
 
-  Chunk(std::string_view bytes, const Header& header, Types types);
+ private:
+  static constexpr std::uint64_t kCheckpointId = 1;  // And 0 is the metadata. Neither is an event.
+
+  struct Events {
+    std::int64_t count = 0;
+    std::string_view last;
+  };
+
+  Chunk(std::string_view bytes, const Header& header, std::shared_ptr<const Metadata> metadata);
   Status index_constants();
+  Status count_events();
   void pass_content(const Type& type, Cursor& cursor, int depth) const;
   [[nodiscard]] bool exhausted() const;
-
-  [[nodiscard]] const Type* event_type(std::uint64_t id) const {
-    if (id < by_small_id_.size()) return by_small_id_[id];
-    const auto found = types_.find(id);
-    return found == types_.end() ? nullptr : &found->second;
-  }
 
   std::string_view bytes_;
   Header header_;
   double millis_per_tick_;
-  Types types_;
-  std::vector<const Type*> by_small_id_;
-  std::vector<Pool> pools_;
+  std::shared_ptr<const Metadata> metadata_;
+  std::vector<KeyMap<std::uint64_t>> pools_;  // By type: where each key's value is.
+  std::vector<Events> events_;                // By type.
   mutable std::uint64_t decoded_ = 0;
 };
 

@@ -20,7 +20,6 @@ std::optional<std::int32_t> position_of(const Value& value) {
 class CompilerTopic : public Topic {
  public:
   Handler handler(std::string_view event, const Clock& clock) override {
-    if (event == "jdk.Deoptimization") return [this, clock](const Record& trap) { take_trap(trap, clock); };
     if (event == "jdk.Compilation") return [this, clock](const Record& compile) { take_compile(compile, clock); };
     if (event == "jdk.CompilerInlining") return [this](const Record& call) { take_inlining(call); };
     if (event == "jdk.CompilerQueueUtilization")
@@ -29,6 +28,11 @@ class CompilerTopic : public Topic {
     return [this](const Record& failure) {
       if (has_room(failures_)) failures_[id_of(failure)] = failure["failureMessage"];
     };
+  }
+
+  Counter counter(std::string_view event) override {
+    if (event != "jdk.Deoptimization") return {};
+    return [this](const Record& trap, const Occurrences& alike) { site_of(trap).traps.add(alike); };
   }
 
   void end_chunk(const Clock& /*clock*/) override {
@@ -60,15 +64,6 @@ class CompilerTopic : public Topic {
 
   static std::int64_t id_of(const Record& event) { return event["compileId"].integer().value_or(0); }
 
-  /// A storm records the same trap a million times. They are counted by their keys, which are looked up once.
-  void take_trap(const Record& event, const Clock& clock) {
-    if (latest_site_ == nullptr || !event.repeats(latest_trap_)) {
-      latest_site_ = &site_of(event);
-      latest_trap_ = event;
-    }
-    latest_site_->traps.add(clock.start(event));
-  }
-
   PendingSite& site_of(const Record& event) {
     const std::array key{event["compileId"].key(), event["method"].key(), event["bci"].key(), event["reason"].key(),
                          event["action"].key()};
@@ -83,7 +78,7 @@ class CompilerTopic : public Topic {
   /// Only long compiles are recorded. For the others, a trap's stack tells what was compiled.
   void learn_compiled(const Record& trap) {
     if (deopts_.compiled(id_of(trap)) != MethodTable::kUnknown) return;
-    for (const auto& frame : trap["stackTrace"].record()["frames"].records(kDeepestInlining)) {
+    for (auto frames = frames_of(trap["stackTrace"], kDeepestInlining); const auto frame = frames.next();) {
       if (frame["type"].text() == "Inlined") continue;
       deopts_.set_compiled(id_of(trap), deopts_.methods().index_of(method_of(frame["method"])));
       return;
@@ -111,7 +106,6 @@ class CompilerTopic : public Topic {
       }
     }
     pending_.clear();
-    latest_site_ = nullptr;
   }
 
   void take_compile(const Record& event, const Clock& clock) {
@@ -145,8 +139,6 @@ class CompilerTopic : public Topic {
 
   DeoptTally deopts_;
   std::map<std::array<std::uint64_t, 5>, PendingSite> pending_;
-  PendingSite* latest_site_ = nullptr;
-  Record latest_trap_;
   std::set<std::int64_t> discarded_;
   std::vector<FinishedCompile> longest_;
   std::map<std::int64_t, Value> failures_;

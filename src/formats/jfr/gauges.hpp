@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "formats/jfr/chunk.hpp"
+#include "formats/jfr/record.hpp"
 #include "model/observation.hpp"
 
 namespace hotscope::formats::jfr {

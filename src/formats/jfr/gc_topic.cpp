@@ -49,6 +49,7 @@ class GcTopic : public Topic {
       history_.add(*collection);
       gc_.cause = collection->cause;
     }
+    for (; stall != stalls_.end(); ++stall) history_.add_stall();  // Their cycle ends in the next chunk.
     by_id_.clear();
     stalls_.clear();
   }

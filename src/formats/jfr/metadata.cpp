@@ -1,12 +1,9 @@
 #include "formats/jfr/metadata.hpp"
 
 #include <algorithm>
-#include <array>
-#include <iterator>
-
-#include <utf8.h>
 
 #include "base/text.hpp"
+#include "formats/jfr/strings.hpp"
 
 namespace hotscope::formats::jfr {
 namespace {
@@ -16,22 +13,7 @@ constexpr std::uint64_t kMostStrings = 500'000;
 constexpr std::size_t kMostFields = 100'000;
 constexpr std::size_t kMostTypes = 20'000;
 constexpr std::size_t kLongestName = 256;
-
-enum StringForm : std::uint8_t { kNull, kEmpty, kPooled, kUtf8, kUtf16, kLatin1 };
-
-std::string from_utf16(Cursor& cursor) {
-  constexpr char32_t kReplacement = 0xfffd;
-  std::string text;
-  char32_t lead = 0;
-  for (auto left = cursor.count(); left > 0; --left) {
-    char32_t code = static_cast<char16_t>(cursor.varint());
-    const auto surrogate = code & 0xfc00U;
-    if (surrogate == 0xdc00U) code = lead == 0 ? kReplacement : 0x10000 + ((lead & 0x3ffU) << 10U) + (code & 0x3ffU);
-    lead = surrogate == 0xd800U ? code : 0;
-    if (lead == 0 && text.size() < kLongestString) utf8::unchecked::append(code, std::back_inserter(text));
-  }
-  return text;
-}
+constexpr std::size_t kSmallIds = 4096;
 
 Encoding encoding_of(std::string_view type) {
   if (type == "boolean" || type == "byte") return Encoding::kByte;
@@ -45,7 +27,7 @@ Encoding encoding_of(std::string_view type) {
 /// The metadata is a tree of elements whose names and attributes are indexes into one list of strings.
 class TreeReader {
  public:
-  explicit TreeReader(Cursor cursor) : cursor_(cursor) {}
+  explicit TreeReader(Cursor& cursor) : cursor_(cursor) {}
 
   Result<Types> read() {
     const auto count = cursor_.count();
@@ -60,6 +42,11 @@ class TreeReader {
       const auto encoding = type->second.encoding;
       field.type = &type->second;
       field.is_varint = !field.array && (field.pooled || encoding == Encoding::kInt || encoding == Encoding::kLong);
+    }
+    for (auto& [id, type] : types_) {
+      const auto is_varint = [](const Field& field) { return field.is_varint; };
+      type.only_varints = type.encoding == Encoding::kStruct && !type.fields.empty() &&
+                          std::all_of(type.fields.begin(), type.fields.end(), is_varint);
     }
     return std::move(types_);
   }
@@ -114,7 +101,7 @@ class TreeReader {
     for (auto left = cursor_.count(); left > 0 && !cursor_.failed(); --left) read_element(declared, depth + 1);
   }
 
-  Cursor cursor_;
+  Cursor& cursor_;
   std::vector<std::string> strings_;
   Types types_;
   std::vector<Link> links_;
@@ -122,52 +109,20 @@ class TreeReader {
 
 }  // namespace
 
-Result<Types> read_metadata(Cursor cursor) {
+Result<std::shared_ptr<const Metadata>> Metadata::read(Cursor cursor, std::shared_ptr<const Metadata> previous) {
   cursor.varint();  // Size
   if (cursor.varint() != 0) return fail(Fault::kMalformed, "its metadata is not where its header says");
-  for (int i = 0; i < 3; ++i) cursor.varint();  // Start, duration and serial number
-  return TreeReader(cursor).read();
-}
-
-StoredString read_string(Cursor& cursor) {
-  StoredString stored;
-  switch (cursor.byte()) {
-    case kNull:
-    case kEmpty:
-      break;
-    case kPooled:
-      stored.key = cursor.varint();
-      break;
-    case kUtf8:
-      stored.text = cursor.counted_bytes().substr(0, kLongestString);
-      break;
-    case kUtf16:
-      stored.text = from_utf16(cursor);
-      break;
-    case kLatin1:
-      for (const unsigned char c : cursor.counted_bytes().substr(0, kLongestString)) {
-        utf8::unchecked::append(c, std::back_inserter(stored.text));
-      }
-      break;
-    default:
-      cursor.fail();
+  cursor.skip_varints(3);  // Start, duration and serial number
+  const auto tree = cursor.rest();
+  if (previous && tree.starts_with(previous->tree_)) return previous;
+  auto metadata = std::make_shared<Metadata>();
+  metadata->types_ = TRY(TreeReader(cursor).read());
+  metadata->tree_ = tree.substr(0, tree.size() - cursor.left());
+  metadata->by_small_id_.resize(kSmallIds);
+  for (const auto& [id, type] : metadata->types_) {
+    if (id < kSmallIds) metadata->by_small_id_[id] = &type;
   }
-  return stored;
-}
-
-std::string_view string_in_place(Cursor& cursor) { return cursor.byte() == kUtf8 ? cursor.counted_bytes() : ""; }
-
-void skip_string(Cursor& cursor) {
-  const auto form = cursor.byte();
-  if (form == kPooled) {
-    cursor.varint();
-  } else if (form == kUtf8 || form == kLatin1) {
-    cursor.counted_bytes();
-  } else if (form == kUtf16) {
-    for (auto left = cursor.count(); left > 0; --left) cursor.varint();
-  } else if (form > kLatin1) {
-    cursor.fail();
-  }
+  return metadata;
 }
 
 }  // namespace hotscope::formats::jfr

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,25 +31,29 @@ struct Type {
   std::string name;
   Encoding encoding = Encoding::kStruct;
   std::vector<Field> fields;
-  std::size_t index = 0;  // Counts the chunk's types from zero, which their ids do not.
+  std::size_t index = 0;      // Counts the chunk's types from zero, which their ids do not.
+  bool only_varints = false;  // As a stack's frames are.
 };
 
 using Types = std::map<std::uint64_t, Type>;
 
-Result<Types> read_metadata(Cursor cursor);
+class Metadata {
+ public:
+  /// Returns `previous` if it is the same, as it is in a JVM's chunks until a new kind of event is registered.
+  static Result<std::shared_ptr<const Metadata>> read(Cursor cursor, std::shared_ptr<const Metadata> previous);
 
-/// A string in place, or the key of one in the pool of strings.
-struct StoredString {
-  std::string text;
-  std::optional<std::uint64_t> key;
+  [[nodiscard]] const Types& types() const { return types_; }
+  /// Null if there is none.
+  [[nodiscard]] const Type* type(std::uint64_t id) const {
+    if (id < by_small_id_.size()) return by_small_id_[id];
+    const auto found = types_.find(id);
+    return found == types_.end() ? nullptr : &found->second;
+  }
+
+ private:
+  std::string tree_;  // As it was stored.
+  Types types_;
+  std::vector<const Type*> by_small_id_;
 };
-
-/// Longer text is cut to this.
-constexpr std::size_t kLongestString = 4096;
-
-StoredString read_string(Cursor& cursor);
-/// Empty unless it is stored as UTF-8.
-std::string_view string_in_place(Cursor& cursor);
-void skip_string(Cursor& cursor);
 
 }  // namespace hotscope::formats::jfr

@@ -27,25 +27,46 @@ MethodId method_of(const Value& method) {
   return make_method_id(record["type"].record()["name"].text(), name, record["descriptor"].text());
 }
 
+Records frames_of(const Value& stack, std::size_t most) { return stack.record()["frames"].records(most); }
+
+FrameKind Stacks::kind_of(const Record& frame) {
+  const auto type = frame["type"];
+  const auto [kind, is_new] = kinds_.emplace(type.key());
+  if (is_new) *kind = kind_named(type.text());
+  return *kind;
+}
+
+const Stacks::Name& Stacks::name_of(const Record& frame) {
+  const auto method = frame["method"];
+  const auto [name, is_new] = names_.emplace(method.key());
+  if (!is_new) return *name;
+  // async-profiler writes a C++ function as a method of its library.
+  auto id = method_of(method);
+  const bool native = kind_of(frame) == FrameKind::kNative || id.signature == "()L;" || id.holder().empty();
+  name->text = native ? std::string(id.member()) : std::move(id.name);
+  name->hash = std::hash<std::string_view>()(name->text);
+  return *name;
+}
+
 std::vector<Frame> Stacks::frames(const Value& stack, std::size_t most) {
   std::vector<Frame> frames;
-  for (const auto& record : stack.record()["frames"].records(most)) {
-    const auto type = record["type"];
-    const auto method = record["method"];
-    const auto [kind, new_kind] = kinds_.try_emplace(type.key());
-    if (new_kind) kind->second = kind_named(type.text());
-    const auto [name, new_name] = names_.try_emplace(method.key());
-    if (new_name) {
-      // async-profiler writes a C++ function as a method of its library.
-      const auto id = method_of(method);
-      const bool native = kind->second == FrameKind::kNative || id.signature == "()L;" || id.holder().empty();
-      name->second = native ? std::string(id.member()) : id.name;
-    }
-    auto& frame = frames.emplace_back(Frame{.name = name->second, .kind = kind->second});
+  frames.reserve(most);
+  for (auto records = frames_of(stack, most); const auto record = records.next();) {
+    auto& frame = frames.emplace_back();
+    frame.name = name_of(record).text;
+    frame.kind = kind_of(record);
     if (frame.kind == FrameKind::kJava && !contains(frame.name, "::")) frame.kind = FrameKind::kNative;
     if (const auto line = record["lineNumber"].integer(); line > 0) frame.line = static_cast<std::int32_t>(*line);
   }
   return frames;
+}
+
+std::size_t Stacks::hash_of(const Value& stack, std::size_t most) {
+  std::size_t hash = 0;
+  for (auto records = frames_of(stack, most); const auto record = records.next();) {
+    hash = hash * 1'000'003 + name_of(record).hash;
+  }
+  return hash;
 }
 
 }  // namespace hotscope::formats::jfr

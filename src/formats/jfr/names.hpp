@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
-#include "formats/jfr/chunk.hpp"
+#include "formats/jfr/record.hpp"
+#include "formats/key_map.hpp"
 #include "model/frame.hpp"
 #include "model/method.hpp"
 
@@ -14,16 +14,28 @@ namespace hotscope::formats::jfr {
 std::string thread_name(const Value& thread);
 std::string class_name(const Value& type);
 MethodId method_of(const Value& method);
+/// The innermost `most`.
+Records frames_of(const Value& stack, std::size_t most);
 
 /// Reads the stacks of one chunk, and each method in them once.
 class Stacks {
  public:
   /// The innermost `most` frames.
   std::vector<Frame> frames(const Value& stack, std::size_t most);
+  /// Of the names of those frames, in any chunk. It is far cheaper than they are.
+  std::size_t hash_of(const Value& stack, std::size_t most);
 
  private:
-  std::unordered_map<std::uint64_t, SharedText> names_;
-  std::unordered_map<std::uint64_t, FrameKind> kinds_;
+  struct Name {
+    SharedText text;
+    std::size_t hash = 0;
+  };
+
+  const Name& name_of(const Record& frame);
+  FrameKind kind_of(const Record& frame);
+
+  KeyMap<Name> names_;
+  KeyMap<FrameKind> kinds_;
 };
 
 }  // namespace hotscope::formats::jfr

@@ -1,6 +1,5 @@
 // Safepoints. One event has the time to reach a safepoint and another the operation; either can be under its threshold.
 #include <algorithm>
-#include <unordered_map>
 
 #include "formats/jfr/names.hpp"
 #include "formats/jfr/topic.hpp"
@@ -19,18 +18,18 @@ class PauseTopic : public Topic {
 
   void end_chunk(const Clock& /*clock*/) override {
     std::sort(stops_.begin(), stops_.end(), [](const Stop& a, const Stop& b) { return a.started < b.started; });
-    std::unordered_map<std::uint64_t, std::string> operations;
-    std::unordered_map<std::uint64_t, std::string> threads;
+    KeyMap<std::string> operations;
+    KeyMap<std::string> threads;
     for (const auto& stop : stops_) {
       Pause pause{
           .started = stop.started, .total = stop.sync.value_or(0_ms) + stop.took.value_or(0_ms), .sync = stop.sync};
       if (stop.took) {
-        const auto [operation, new_operation] = operations.try_emplace(stop.operation.key());
-        if (new_operation) operation->second = stop.operation.text();
-        const auto [thread, new_thread] = threads.try_emplace(stop.caller.key());
-        if (new_thread) thread->second = thread_name(stop.caller);
-        pause.operation = operation->second;
-        pause.requester = thread->second;
+        const auto [operation, new_operation] = operations.emplace(stop.operation.key());
+        if (new_operation) *operation = stop.operation.text();
+        const auto [thread, new_thread] = threads.emplace(stop.caller.key());
+        if (new_thread) *thread = thread_name(stop.caller);
+        pause.operation = *operation;
+        pause.requester = *thread;
       }
       tally_.add(pause);
     }
@@ -57,10 +56,14 @@ class PauseTopic : public Topic {
     if (!has_room(stops_)) return nullptr;
     const auto started = clock.start(event);
     const auto id = event["safepointId"].integer().value_or(0);
-    const auto index = id == 0 ? stops_.size() : by_id_.try_emplace(id, stops_.size()).first->second;
-    if (index == stops_.size()) stops_.push_back({.started = started});
-    stops_[index].started = std::min(stops_[index].started, started);
-    return &stops_[index];
+    const auto [index, is_new] = by_id_.emplace(id);
+    if (is_new || id == 0) {
+      *index = stops_.size();
+      stops_.push_back({.started = started});
+    }
+    auto& stop = stops_[*index];
+    stop.started = std::min(stop.started, started);
+    return &stop;
   }
 
   void take_begin(const Record& event, const Clock& clock) {
@@ -78,7 +81,7 @@ class PauseTopic : public Topic {
   }
 
   std::vector<Stop> stops_;
-  std::unordered_map<std::int64_t, std::size_t> by_id_;
+  KeyMap<std::size_t> by_id_;
   PauseTally tally_;
 };
 

@@ -48,10 +48,9 @@ class SettingsTopic : public Topic {
 
   void take_setting(const Record& event, const Clock& clock) {
     const auto name = event["name"].text();
-    const auto& types = clock.chunk->types();
-    const auto type = types.find(event["id"].key());
-    if ((name != "enabled" && name != "period") || type == types.end() || settings_.size() >= kMostEventTypes) return;
-    auto& setting = settings_[type->second.name];
+    const auto* type = clock.chunk->metadata().type(event["id"].key());
+    if ((name != "enabled" && name != "period") || type == nullptr || settings_.size() >= kMostEventTypes) return;
+    auto& setting = settings_[type->name];
     auto& latest = name == "enabled" ? setting.enabled : setting.period;
     const auto value = event["value"].text().substr(0, 40);
     setting.ever_enabled |= name == "enabled" && value == "true";

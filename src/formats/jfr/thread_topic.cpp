@@ -19,18 +19,11 @@ constexpr std::size_t kMostPinnedSites = 100;
 constexpr std::size_t kDumpsKept = 3;
 constexpr std::size_t kLargestDump = 16 << 20;
 
-std::size_t hash_of(const std::vector<Frame>& frames) {
-  std::size_t hash = 0;
-  for (const auto& frame : frames) hash = hash * 1'000'003 + std::hash<std::string_view>()(frame.name);
-  return hash;
-}
-
 class ThreadTopic : public Topic {
  public:
   Handler handler(std::string_view event, const Clock& clock) override {
-    if (event == "jdk.ExecutionSample") return [this](const Record& sample) { count(samples_, sample, 0_ms); };
     if (event == "jdk.VirtualThreadPinned") {
-      return [this, clock](const Record& pin) { count(pins_, pin, clock.span(pin["duration"])); };
+      return [this, clock](const Record& pin) { count(pins_, pin, Count{1}, clock.span(pin["duration"])); };
     }
     if (event == "jdk.CPUInformation") return [this](const Record& cpu) { processors_ = count_of(cpu["hwThreads"]); };
     if (event == "jdk.ContainerConfiguration") {
@@ -44,10 +37,15 @@ class ThreadTopic : public Topic {
     };
   }
 
+  Counter counter(std::string_view event) override {
+    if (event != "jdk.ExecutionSample") return {};
+    return [this](const Record& sample, const Occurrences& alike) { count(samples_, sample, alike.count, 0_ms); };
+  }
+
   void end_chunk(const Clock& /*clock*/) override {
     Stacks stacks;
-    for (const auto& [key, hits] : samples_) add_samples(stacks.frames(hits.stack, kSampleDepth), hits.count);
-    for (const auto& [key, hits] : pins_) add_pins(stacks.frames(hits.stack, kPinDepth), hits);
+    for (const auto& [key, hits] : samples_) add_samples(stacks, hits);
+    for (const auto& [key, hits] : pins_) add_pins(stacks, hits);
     for (const auto& [time, dump] : new_dumps_) {
       if (dump.long_text().size() <= kLargestDump) dumps_[time] = dump.long_text();
       if (dumps_.size() > kDumpsKept) dumps_.erase(dumps_.begin());
@@ -59,6 +57,7 @@ class ThreadTopic : public Topic {
 
   void finish(const Coverage& coverage, Observation& last, std::vector<Observation>& earlier) override {
     Profile profile{.span = coverage.span};
+    std::sort(profile_.begin(), profile_.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
     for (auto& [hash, stack] : profile_) profile.stacks.push_back(std::move(stack));
     if (!profile.stacks.empty()) last.profile = std::move(profile);
     if (coverage.has("jdk.VirtualThreadPinned")) {
@@ -89,11 +88,11 @@ class ThreadTopic : public Topic {
   };
   using HitsByStack = std::unordered_map<std::uint64_t, Hits>;
 
-  void count(HitsByStack& all, const Record& event, Millis time) {
+  void count(HitsByStack& all, const Record& event, Count events, Millis time) {
     if (!has_room(all)) return;
     const auto stack = event["stackTrace"];
     auto& hits = all[stack.key()];
-    hits = {stack, hits.count + Count{1}, hits.time + time};
+    hits = {stack, hits.count + events, hits.time + time};
   }
 
   void take_parallelism(const Record& property) {
@@ -102,21 +101,26 @@ class ThreadTopic : public Topic {
   }
 
   /// Past the limit a sample counts for its innermost frame alone, and at last for none, so that shares stay right.
-  void add_samples(std::vector<Frame> frames, Count samples) {
-    for (const std::size_t depth : {std::size_t{1}, std::size_t{0}}) {
-      if (profile_.size() < kMostStacks * (2 - depth) || profile_.contains(hash_of(frames))) break;
-      frames.resize(std::min(frames.size(), depth));
+  void add_samples(Stacks& stacks, const Hits& hits) {
+    auto depth = kSampleDepth;
+    auto hash = stacks.hash_of(hits.stack, depth);
+    for (const std::size_t fewer : {std::size_t{1}, std::size_t{0}}) {
+      if (profile_.size() < kMostStacks * (2 - fewer) || profile_.contains(hash)) break;
+      depth = fewer;
+      hash = stacks.hash_of(hits.stack, depth);
     }
-    auto& stack = profile_[hash_of(frames)];
-    if (stack.samples == Count{0}) stack.frames = std::move(frames);
-    if (stack.frames.size() == kSampleDepth) stack.stack_ends = "only the innermost frames are kept";
-    stack.samples += samples;
+    const auto [stack, is_new] = profile_.emplace(hash);
+    stack->samples += hits.count;
+    if (!is_new) return;
+    stack->frames = stacks.frames(hits.stack, depth);
+    if (stack->frames.size() == kSampleDepth) stack->stack_ends = "only the innermost frames are kept";
   }
 
-  void add_pins(std::vector<Frame> frames, const Hits& hits) {
-    if (pinned_.size() >= kMostPinnedSites && !pinned_.contains(hash_of(frames))) frames.clear();
-    auto& site = pinned_[hash_of(frames)];
-    site = {std::move(frames), site.count + hits.count, site.total + hits.time};
+  void add_pins(Stacks& stacks, const Hits& hits) {
+    const bool fits = pinned_.size() < kMostPinnedSites || pinned_.contains(stacks.hash_of(hits.stack, kPinDepth));
+    const auto depth = fits ? kPinDepth : 0;
+    auto& site = pinned_[stacks.hash_of(hits.stack, depth)];
+    site = {stacks.frames(hits.stack, depth), site.count + hits.count, site.total + hits.time};
   }
 
   std::optional<Count> parallelism_;
@@ -125,7 +129,7 @@ class ThreadTopic : public Topic {
   HitsByStack samples_;
   HitsByStack pins_;
   std::map<Millis, Value> new_dumps_;
-  std::map<std::size_t, SampledStack> profile_;
+  KeyMap<SampledStack> profile_;
   std::map<std::size_t, PinnedSite> pinned_;
   std::map<Millis, std::string> dumps_;
 };

@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "formats/format.hpp"
-#include "formats/jfr/chunk.hpp"
+#include "formats/jfr/record.hpp"
+#include "formats/logs/occurrences.hpp"
 
 namespace hotscope::formats::jfr {
 
@@ -21,9 +22,8 @@ struct Clock {
   [[nodiscard]] Millis span(const Value& ticks) const {
     return std::max(chunk->span(ticks.integer().value_or(0)), 0_ms);
   }
-  [[nodiscard]] Millis start(const Record& event) const {
-    return chunk->moment(event["startTime"].integer().value_or(0)) - jvm_start;
-  }
+  [[nodiscard]] Millis at(std::int64_t ticks) const { return chunk->moment(ticks) - jvm_start; }
+  [[nodiscard]] Millis start(const Record& event) const { return at(event["startTime"].integer().value_or(0)); }
   [[nodiscard]] Millis chunk_end() const { return chunk->header().started_at + chunk->header().duration - jvm_start; }
 };
 
@@ -45,6 +45,7 @@ struct Coverage {
 class Topic {
  public:
   using Handler = std::function<void(const Record& event)>;
+  using Counter = std::function<void(const Record& first, const Occurrences& alike)>;
 
   Topic() = default;
   Topic(const Topic&) = delete;
@@ -53,6 +54,8 @@ class Topic {
 
   /// What to do with each event of this name in the next chunk; empty for one that says nothing on this topic.
   virtual Handler handler(std::string_view event, const Clock& clock) = 0;
+  /// The same for events that come by the million: those that differ in nothing but their time are summed up first.
+  virtual Counter counter(std::string_view /*event*/) { return {}; }
   /// The chunk's records last until this returns.
   virtual void end_chunk(const Clock& clock) = 0;
   /// Names events that were switched on, whether or not any happened.
@@ -62,7 +65,7 @@ class Topic {
 
   [[nodiscard]] bool passed_over_events() const { return passed_over_; }
 
-  /// Of one topic in one chunk. The events that come by the million, traps and samples, are counted and not kept.
+  /// Of one topic in one chunk.
   static constexpr std::size_t kMostKeptEvents = 500'000;
 
  protected:

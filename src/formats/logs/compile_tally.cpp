@@ -36,12 +36,6 @@ MethodTable::Index MethodTable::index_of(const MethodId& method) {
   return indexes_[std::move(key)] = static_cast<Index>(methods_.size() - 1);
 }
 
-void Occurrences::add(const Occurrences& more) {
-  count += more.count;
-  if (more.first && (!first || *more.first < *first)) first = more.first;
-  last = std::max(last, more.last);
-}
-
 void DeoptTally::set_compiled(std::int64_t compile_id, MethodTable::Index method) {
   if (compiled_.size() < kMostCompiles) compiled_[compile_id] = method;
 }

@@ -5,10 +5,10 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
+#include "formats/logs/occurrences.hpp"
 #include "model/compilers.hpp"
 #include "model/deopts.hpp"
 
@@ -35,16 +35,6 @@ class MethodTable {
   std::vector<MethodId> methods_{1};
   std::unordered_map<std::string, Index> indexes_;
   std::size_t text_size_ = 0;
-};
-
-/// How often something happened, and between which times.
-struct Occurrences {
-  Count count;
-  std::optional<Millis> first;
-  std::optional<Millis> last;
-
-  void add(const Occurrences& more);
-  void add(std::optional<Millis> time) { add({Count{1}, time, time}); }
 };
 
 class DeoptTally {

@@ -3,6 +3,8 @@
 #include <array>
 
 #include "formats/format.hpp"
+#include "formats/jfr/chunk_reader.hpp"
+#include "formats/jfr/repeats.hpp"
 #include "formats/jfr/topic.hpp"
 #include "formats/logs/arguments.hpp"
 #include "formats/logs/runs.hpp"
@@ -12,14 +14,11 @@ namespace {
 
 using jfr::Chunk;
 
-/// A JVM starts a new chunk at 12 MB, and async-profiler at 100 MB.
-constexpr std::uint64_t kLargestChunk = 512 << 20;
-
-/// Who wrote a chunk, and whether its events can be told apart.
-Result<Jvm> writer_of(const Chunk& chunk) {
+Jvm writer_of(const Chunk& chunk) {
   Jvm jvm;
-  TRY(chunk.for_each_event([&](const jfr::Type& type, jfr::Cursor fields) {
-    if (type.name != "jdk.JVMInformation") return;
+  for (const auto& [id, type] : chunk.metadata().types()) {
+    if (chunk.count(type) == 0 || type.name != "jdk.JVMInformation") continue;
+    auto fields = chunk.last(type);
     const jfr::Record event(chunk, type, fields);
     if (const auto version = event["jvmVersion"].text(); const auto build = build_in(version)) {
       jvm.set_build(*build);
@@ -30,8 +29,31 @@ Result<Jvm> writer_of(const Chunk& chunk) {
     if (const auto pid = event["pid"].integer(); pid > 0) jvm.pid = Pid{static_cast<std::int32_t>(*pid)};
     if (const auto start = event["jvmStartTime"].integer(); start > 0)
       jvm.started_at = Millis{static_cast<double>(*start)};
-  }));
+  }
   return jvm;
+}
+
+/// Who wants the events of one type.
+struct Route {
+  std::vector<jfr::Topic::Handler> handlers;
+  std::unique_ptr<jfr::Repeats> repeats;
+};
+
+[[gnu::noinline]] void hand_over(const Chunk& chunk, const jfr::Type& type, std::string_view bytes,
+                                 const Route& route) {
+  auto fields = chunk.within(bytes);
+  const jfr::Record event(chunk, type, fields);
+  if (!event) return;
+  for (const auto& handler : route.handlers) handler(event);
+}
+
+/// Every event passes through this loop, which is fastest with the registers to itself.
+[[gnu::noinline]] void route_events(const Chunk& chunk, const Route* by_type) {
+  chunk.for_each_event([&](const jfr::Type& type, std::string_view fields) {
+    const auto& route = by_type[type.index];
+    if (route.repeats) route.repeats->add(fields);
+    if (!route.handlers.empty()) hand_over(chunk, type, fields, route);
+  });
 }
 
 /// The chunks that one JVM wrote.
@@ -47,32 +69,22 @@ class Run {
   /// Returns how many events there were.
   Result<std::int64_t> read(const Chunk& chunk) {
     const jfr::Clock clock{&chunk, start_};
-    std::vector<std::vector<jfr::Topic::Handler>> handlers(chunk.types().size());
-    for (const auto& [id, type] : chunk.types()) {
-      for (const auto& topic : topics_) {
-        if (auto handler = topic->handler(type.name, clock)) handlers[type.index].push_back(std::move(handler));
-      }
+    std::vector<Route> routes(chunk.metadata().types().size());
+    std::int64_t events = 0;
+    for (const auto& [id, type] : chunk.metadata().types()) {
+      events += chunk.count(type);
+      if (chunk.count(type) > 0) routes[type.index] = route_for(type, clock);
     }
-    std::vector<std::int64_t> counts(handlers.size());
-    const auto walked = chunk.for_each_event([&](const jfr::Type& type, jfr::Cursor fields) {
-      ++counts[type.index];
-      if (handlers[type.index].empty()) return;
-      const jfr::Record event(chunk, type, fields);
-      if (!event) return;
-      for (const auto& handler : handlers[type.index]) handler(event);
-    });
+    route_events(chunk, routes.data());
+    for (const auto& route : routes) {
+      if (route.repeats) route.repeats->flush();
+    }
     for (const auto& topic : topics_) topic->end_chunk(clock);
 
     const auto from = clock.chunk_end() - chunk.header().duration;
     coverage_.from = coverage_.span > 0_ms ? std::min(coverage_.from, from) : from;
     coverage_.until = std::max(coverage_.until, clock.chunk_end());
     coverage_.span += chunk.header().duration;
-    std::int64_t events = 0;
-    for (const auto& [id, type] : chunk.types()) {
-      events += counts[type.index];
-      if (counts[type.index] > 0 && !handlers[type.index].empty()) coverage_.enabled.insert(type.name);
-    }
-    TRY(walked);
     TRY(chunk.within_allowance());
     return events;
   }
@@ -97,6 +109,18 @@ class Run {
   }
 
  private:
+  Route route_for(const jfr::Type& type, const jfr::Clock& clock) {
+    Route route;
+    for (const auto& topic : topics_) {
+      if (auto handler = topic->handler(type.name, clock)) route.handlers.push_back(std::move(handler));
+      if (auto counter = topic->counter(type.name)) {
+        route.repeats = std::make_unique<jfr::Repeats>(clock, type, std::move(counter));
+      }
+    }
+    if (route.repeats || !route.handlers.empty()) coverage_.enabled.insert(type.name);
+    return route;
+  }
+
   Jvm jvm_;
   Millis start_;
   jfr::Coverage coverage_;
@@ -104,19 +128,8 @@ class Run {
                                                      jfr::gauge_topic(), jfr::thread_topic(), jfr::settings_topic()};
 };
 
-Result<std::string_view> next_chunk(ByteStream& bytes) {
-  const auto header = TRY(jfr::read_header(bytes.peek(jfr::Header::kSize)));
-  if (header.size > kLargestChunk) {
-    return fail(Fault::kLimit, "it is larger than {}", ByteCount{static_cast<std::int64_t>(kLargestChunk)});
-  }
-  const auto chunk = bytes.take(header.size);
-  if (chunk.size() < header.size) return fail(Fault::kMalformed, "it is cut off");
-  return chunk;
-}
-
-Result<std::int64_t> read_chunk(std::string_view bytes, std::optional<Run>& run, Reading& reading) {
-  const auto chunk = TRY(Chunk::open(bytes));
-  auto writer = TRY(writer_of(chunk));
+Result<std::int64_t> read_chunk(const Chunk& chunk, std::optional<Run>& run, Reading& reading) {
+  auto writer = writer_of(chunk);
   if (run && !run->is_by(writer)) std::exchange(run, std::nullopt)->finish(reading);
   if (!run) run.emplace(std::move(writer), chunk);
   return run->read(chunk);
@@ -130,17 +143,16 @@ Reading read_recording(ByteStream& bytes) {
   std::int64_t chunks = 0;
   std::int64_t lost = 0;
   std::string first_loss;
-  while (!bytes.peek(1).empty() && lost < kMostLosses) {
-    const auto chunk = next_chunk(bytes);
-    const auto read = chunk.and_then([&](std::string_view content) { return read_chunk(content, run, reading); });
+  for (jfr::ChunkReader reader(bytes); lost < kMostLosses;) {
+    const auto chunk = reader.next();
+    if (!chunk) break;
+    const auto read = chunk->and_then([&](const Chunk& opened) { return read_chunk(opened, run, reading); });
     if (read) {
       events += *read;
       ++chunks;
       continue;
     }
     if (lost++ == 0) first_loss = fmt::format("chunk {} was not read: {}", chunks + 1, read.error().message);
-    // Without its size, the next chunk cannot be found.
-    if (!chunk) break;
   }
   if (run) run->finish(reading);
   if (lost > 0) reading.problem = lost == 1 ? first_loss : fmt::format("{}; nor were {} more", first_loss, lost - 1);
