@@ -34,19 +34,18 @@ bool lost_its_stacks(const Observation& observation) {
   return observation.threads && observation.threads->partial == kThinned;
 }
 
-void Moments::add(Sighting sighting) {
+void Moments::add(Sighting&& sighting) {
   ++count_;
-  unweighed_ += weight_of(sighting.observation);
-  kept_.push_back(std::move(sighting));
-  if (kept_.size() <= kMostMoments && unweighed_ < kMostEarlierFrames) return;
-  unweighed_ = 0;
-  thinned_ = thin(kept_, kMostMoments) || thinned_;
+  kept_.add(std::move(sighting));
+  thinned_ = kept_.thin(kMostMoments) || thinned_;
 }
 
 Reading Moments::finish(Facts facts, std::string problem) {
   if (count_ == 0) return {.problem = std::move(problem)};
   if (problem.empty() && thinned_) problem = kThinned;
-  return {.facts = std::move(facts), .problem = std::move(problem), .sightings = std::move(kept_)};
+  Reading reading{.facts = std::move(facts), .problem = std::move(problem)};
+  kept_.move_to(reading.sightings);
+  return reading;
 }
 
 }  // namespace hotscope::formats

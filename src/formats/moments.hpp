@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/format.hpp"
@@ -18,42 +20,67 @@ std::size_t weight_of(const Observation& observation);
 void drop_stacks(Observation& observation);
 bool lost_its_stacks(const Observation& observation);
 
-/// Makes `seen` fit the limits: drops the stacks of the oldest after the first, and every other one if they are more
-/// than `most`. Compile tasks and memory figures are small, and outlast the stacks. Returns whether anything went.
+/// Sightings in the order of reading, thinned to fit the limits.
 template <std::derived_from<Sighting> T>
-bool thin(std::vector<T>& seen, std::size_t most) {
-  bool thinned = seen.size() > most;
-  if (thinned) {
-    // Of the older half only: the newest moments are what a diagnosis is about.
-    std::size_t index = 0;
-    std::erase_if(seen, [&](const T& /*one*/) { return ++index <= most / 2 && index % 2 == 0; });
+class Thinned {
+ public:
+  T& add(T&& one) {
+    const auto weight = weight_of(one.observation);
+    added_weight_ += weight;
+    return *kept_.emplace_back(Kept{std::make_unique<T>(std::move(one)), weight}).one;
   }
-  std::size_t weight = 0;
-  for (std::size_t i = seen.size() - std::min<std::size_t>(seen.size(), 2); i > 0; --i) {
-    auto& observation = seen[i].observation;
-    const auto own = weight_of(observation);
-    weight += own;
-    if (own == 0 || weight <= kMostEarlierFrames) continue;
-    drop_stacks(observation);
-    thinned = true;
+
+  /// Drops the stacks of the oldest after the first, and every other one if they are more than `most`. Compile tasks
+  /// and memory figures are small, and outlast the stacks. Returns whether anything went.
+  bool thin(std::size_t most) {
+    bool thinned = kept_.size() > most;
+    if (!thinned && added_weight_ < kMostEarlierFrames) return false;
+    added_weight_ = 0;
+    if (thinned) {
+      // Of the older half only: the newest moments are what a diagnosis is about.
+      std::size_t index = 0;
+      std::erase_if(kept_, [&](const Kept& /*one*/) { return ++index <= most / 2 && index % 2 == 0; });
+    }
+    std::size_t total = 0;
+    for (std::size_t i = kept_.size() - std::min<std::size_t>(kept_.size(), 2); i > 0; --i) {
+      auto& [one, weight] = kept_[i];
+      total += weight;
+      if (weight == 0 || total <= kMostEarlierFrames) continue;
+      drop_stacks(one->observation);
+      weight = 0;
+      thinned = true;
+    }
+    return thinned;
   }
-  return thinned;
-}
+
+  void move_to(std::vector<T>& all) {
+    all.reserve(all.size() + kept_.size());
+    for (const auto& kept : std::exchange(kept_, {})) all.push_back(std::move(*kept.one));
+  }
+
+ private:
+  struct Kept {
+    std::unique_ptr<T> one;
+    std::size_t weight;
+  };
+
+  std::vector<Kept> kept_;
+  std::size_t added_weight_ = 0;  // Since they were last thinned.
+};
 
 constexpr std::string_view kThinned = "there are more moments than fit in memory; some between the first and last went";
 
 /// The moments of one kind in one file.
 class Moments {
  public:
-  void add(Sighting sighting);
+  void add(Sighting&& sighting);
   [[nodiscard]] std::int64_t count() const { return count_; }
   /// Hands them over, with `facts` unless there was none.
   Reading finish(Facts facts, std::string problem = {});
 
  private:
-  std::vector<Sighting> kept_;
+  Thinned<Sighting> kept_;
   std::int64_t count_ = 0;
-  std::size_t unweighed_ = 0;
   bool thinned_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/function_name.hpp"
 #include "formats/text/compile_task.hpp"
 
 namespace hotscope::formats {
@@ -9,19 +10,12 @@ namespace {
 
 constexpr std::size_t kLongestText = 400;
 
-/// "Arena::grow(unsigned long) [clone .part.1]+0x1f1" as "Arena::grow".
-std::string_view function_name(std::string_view symbol) {
-  symbol = before(symbol, "+0x");
-  const auto call = symbol.find("operator()");
-  return trim(before(symbol.substr(0, symbol.find('(', call == std::string_view::npos ? 0 : call + 10)), " [clone"));
-}
-
 std::optional<Frame> native_frame(Scanner in) {
   if (in.rest().starts_with("0x")) return Frame{.name = std::string(in.word()), .kind = FrameKind::kNative};
   if (!in.accept("[") || !contains(in.rest(), "]")) return std::nullopt;
   const auto place = before(in.rest(), "]");
-  const auto function = function_name(after(in.rest(), "]"));
-  return Frame{.name = std::string(function.empty() ? place : function),
+  const auto function = function_name(before(after(in.rest(), "]"), "+0x"));
+  return Frame{.name = function.empty() ? std::string(place) : function,
                .kind = FrameKind::kNative,
                .module = std::string(before(place, "+0x"))};
 }

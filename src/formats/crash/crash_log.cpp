@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/crash/crash_lines.hpp"
+#include "formats/limits.hpp"
 #include "formats/logs/arguments.hpp"
 #include "formats/logs/code_cache_lines.hpp"
 #include "formats/logs/embedded.hpp"
@@ -12,8 +13,7 @@
 namespace hotscope::formats {
 namespace {
 
-constexpr std::size_t kMostFrames = 500;
-constexpr std::size_t kMostThreads = 50'000;
+constexpr std::size_t kDeepestStack = 500;
 constexpr std::size_t kMostTasks = 256;
 constexpr std::size_t kMostTrackingText = 64 << 10;
 
@@ -131,7 +131,7 @@ void CrashLog::take(std::string_view text) {
 void CrashLog::take_frame(std::string_view text) {
   auto& frames = section_ == Section::kJavaFrames ? java_frames_ : crash_.thread.frames;
   if (text.starts_with("...<more frames>")) crash_.thread.stack_ends = "the log shows no more";
-  if (auto frame = parse_crash_frame(text); frame && frames.size() < kMostFrames) frames.push_back(std::move(*frame));
+  if (auto frame = parse_crash_frame(text); frame && frames.size() < kDeepestStack) frames.push_back(std::move(*frame));
 }
 
 /// "size_t MaxHeapSize = 33554432 {product} {command line}"

@@ -87,8 +87,7 @@ void DeadlockReport::apply(std::vector<Thread>& threads, std::vector<Thread> rep
     auto& held = threads[waiters[owner]].locks;
     const auto is_it = [&](const LockUse& use) { return use.object == lock.object && !is_awaited(use); };
     if (std::any_of(held.begin(), held.end(), is_it)) continue;
-    const auto relation = lock.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
-    held.push_back({.relation = relation, .object = lock.object, .type = lock.type});
+    held.push_back(as_held(lock));
   }
 }
 

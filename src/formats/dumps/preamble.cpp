@@ -23,24 +23,23 @@ void Preamble::watch(const Line& line) {
   } else if (!is_digit(line.text.front())) {
     return;
   } else if (const auto time = in.time()) {
-    if (in.done()) at(line).observation.taken_at = time;
+    if (in.done()) at(line).taken_at = time;
   } else if (const auto pid = in.small_integer(); pid && (in.done() || in.rest() == ":")) {
     seen_ = {};
     at(line).jvm.pid = Pid{*pid};
-  } else if (is_near(line) && seen_.jvm.pid && seen_.observation.taken_at && !contains(line.text, " ")) {
+  } else if (is_near(line) && seen_.jvm.pid && seen_.taken_at && !contains(line.text, " ")) {
     at(line).jvm.set_build(line.text);
   }
 }
 
 Sighting Preamble::begin(const Line& line) {
-  auto sighting = std::exchange(at(line), {});
-  if (!sighting.observation.taken_at) sighting.observation.taken_at = parse_time(line.stamp);
-  return sighting;
+  auto seen = std::exchange(at(line), {});
+  return {std::move(seen.jvm), {.taken_at = seen.taken_at ? seen.taken_at : parse_time(line.stamp)}, line.number};
 }
 
 bool Preamble::is_near(const Line& line) const { return line.number <= seen_.line + kReach; }
 
-Sighting& Preamble::at(const Line& line) {
+Preamble::Seen& Preamble::at(const Line& line) {
   if (!is_near(line)) seen_ = {};
   seen_.line = line.number;
   return seen_;

@@ -19,10 +19,16 @@ class Preamble {
   Sighting begin(const Line& line);
 
  private:
-  [[nodiscard]] bool is_near(const Line& line) const;
-  Sighting& at(const Line& line);
+  struct Seen {
+    Jvm jvm;
+    std::optional<Millis> taken_at;
+    std::uint64_t line = 0;
+  };
 
-  Sighting seen_;
+  [[nodiscard]] bool is_near(const Line& line) const;
+  Seen& at(const Line& line);
+
+  Seen seen_;
 };
 
 }  // namespace hotscope::formats

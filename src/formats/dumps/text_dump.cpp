@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "formats/dumps/thread_lines.hpp"
 #include "formats/dumps/vm_threads.hpp"
@@ -54,8 +55,7 @@ void credit_owners(std::vector<Thread>& threads) {
     if (owner == nullptr || !credited.insert(lock.object).second) continue;
     const auto is_it = [&](const LockUse& use) { return use.object == lock.object; };
     if (std::any_of(owner->locks.begin(), owner->locks.end(), is_it)) continue;
-    const auto relation = lock.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
-    owner->locks.push_back({.relation = relation, .object = lock.object, .type = lock.type});
+    owner->locks.push_back(as_held(lock));
   }
 }
 
@@ -68,9 +68,9 @@ bool TextDump::admits(const Thread& thread) const {
   return !uptime || std::abs((*thread.elapsed - *uptime).value) <= kStartUp.value;
 }
 
-void TextDump::add(Thread thread) {
+void TextDump::add(Thread&& thread) {
   close_thread();
-  if (seen_.size() < kMostThreads) seen_.insert(key_of(thread, head_ == Head::kNone));
+  if (seen_.size() < kMostThreads) seen_.emplace(key_of(thread, head_ == Head::kNone));
   if (lives_with_jvm(thread)) sighting_.observation.uptime = std::max(sighting_.observation.uptime, thread.elapsed);
   names_by_address_ = names_by_address_ || thread.address;
   list_.add(std::move(thread));

@@ -2,11 +2,11 @@
 
 #include <string>
 #include <string_view>
-#include <unordered_set>
 
 #include "formats/dumps/deadlock_report.hpp"
 #include "formats/dumps/java_frames.hpp"
 #include "formats/dumps/thread_list.hpp"
+#include "formats/key_map.hpp"
 #include "model/compilers.hpp"
 
 namespace hotscope::formats {
@@ -20,12 +20,12 @@ class TextDump {
     kTool,     // Thread.dump_to_file, or the Serviceability Agent.
   };
 
-  TextDump(Head head, Sighting sighting, JavaFrames& frames)
+  TextDump(Head head, Sighting&& sighting, JavaFrames& frames)
       : head_(head), sighting_(std::move(sighting)), frames_(&frames) {}
 
   /// False if the thread cannot be of the same moment as those before it.
   [[nodiscard]] bool admits(const Thread& thread) const;
-  void add(Thread thread);
+  void add(Thread&& thread);
   /// Any line but a thread's header. Whether it is one of this dump.
   bool take(std::string_view text);
 
@@ -55,7 +55,7 @@ class TextDump {
   ThreadList repeated_;  // The stacks under the deadlock report.
   DeadlockReport report_;
   Compilers compilers_;
-  std::unordered_set<std::size_t> seen_;
+  KeySet seen_;
   Place place_ = Place::kElsewhere;
   std::optional<CompilerThread> compiler_;     // Of the last thread.
   std::optional<std::size_t> carrier_frames_;  // Where its mounted virtual thread's begin.

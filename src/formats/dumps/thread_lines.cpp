@@ -15,22 +15,26 @@ constexpr std::size_t kMostLocks = 1'000;
 constexpr std::array<std::string_view, 6> kStates{"NEW",     "RUNNABLE",      "BLOCKED",
                                                   "WAITING", "TIMED_WAITING", "TERMINATED"};
 
-std::optional<Tid> parse_tid(Scanner in) {
+[[gnu::always_inline]] inline void read_tid(Scanner in, std::optional<Tid>& tid) {
   const auto id = in.rest().starts_with("0x") ? in.hex() : std::optional<std::uint64_t>(in.integer());
-  if (!id || *id == 0 || *id > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
-  return Tid{static_cast<std::int32_t>(*id)};
+  tid.reset();
+  if (id && *id > 0 && *id <= std::numeric_limits<std::int32_t>::max()) tid = Tid{static_cast<std::int32_t>(*id)};
 }
 
 /// A figure that was cut off has lost its unit, and perhaps digits.
-std::optional<Millis> parse_span(Scanner in) {
+[[gnu::always_inline]] inline void read_span(Scanner in, std::optional<Millis>& span) {
   const auto number = in.decimal();
-  if (number && in.accept("ms")) return Millis{*number};
-  if (number && in.accept("s")) return from_seconds(*number);
-  return std::nullopt;
+  span.reset();
+  if (number && in.accept("ms")) {
+    span = Millis{*number};
+  } else if (number && in.accept("s")) {
+    span = from_seconds(*number);
+  }
 }
 
-bool read_attribute(std::string_view word, Thread& thread) {
+[[gnu::always_inline]] inline bool read_attribute(std::string_view word, Thread& thread) {
   Scanner in(word);
+  if (in.done()) return false;
   if (in.accept("#") || in.accept("Id=") || in.accept("t@")) return (thread.java_id = in.integer()).has_value();
   if (word == "daemon") {
     thread.daemon = true;
@@ -38,40 +42,50 @@ bool read_attribute(std::string_view word, Thread& thread) {
     thread.priority = in.small_integer();
     thread.daemon = thread.daemon.value_or(false);
   } else if (in.accept("cpu=")) {
-    thread.cpu = parse_span(in);
+    read_span(in, thread.cpu);
   } else if (in.accept("elapsed=")) {
-    thread.elapsed = parse_span(in);
+    read_span(in, thread.elapsed);
   } else if (in.accept("tid=0x")) {
     if (const auto address = in.hex()) thread.address = Address{*address};
   } else if (in.accept("nid=")) {
-    thread.tid = parse_tid(in);
+    read_tid(in, thread.tid);
+  } else if (in.accept("os_prio=") || in.accept("allocated=") || in.accept("defined_classes=")) {
+    return true;
   } else if (in.accept("[") && in.integer() && in.rest() == "]") {
-    thread.tid = parse_tid(Scanner(word.substr(1)));
+    read_tid(Scanner(word.substr(1)), thread.tid);
   } else {
-    return word.starts_with("os_prio=") || word.starts_with("allocated=") || word.starts_with("defined_classes=");
+    return false;
   }
   return true;
 }
 
+bool read_quoted(std::string_view name, std::string_view rest, Thread& thread) {
+  Scanner in(rest);
+  if (in.rest().size() == rest.size()) return false;
+  in.accept("- Thread ");
+  if (!read_attributes(in.rest(), thread)) return false;
+  // Prose may say `"main" #1` too.
+  if (!thread.priority && !thread.address && !thread.cpu && !contains(in.rest(), "Id=") && !in.accept("t@"))
+    return false;
+  thread.name = name;
+  thread.role = role_of(name);
+  // An application's thread may be called "G1 watcher", but only Java threads have a priority.
+  const bool of_vm = !thread.priority && !thread.java_id;
+  if (thread.role == ThreadRole::kJava && of_vm) thread.role = ThreadRole::kOther;
+  if (thread.role == ThreadRole::kGc && thread.java_id) thread.role = ThreadRole::kJava;
+  return true;
+}
+
+/// The name may hold quotes itself: it ends at the first that the attributes follow.
 std::optional<Thread> parse_quoted(std::string_view text) {
-  // The name may hold quotes itself: it ends at the first that the attributes follow.
-  for (auto end = text.find('"', 1); end != std::string_view::npos; end = text.find('"', end + 1)) {
-    Scanner in(text.substr(end + 1));
-    if (in.rest().size() == text.size() - end - 1) continue;
-    in.accept("- Thread ");
-    Thread thread;
-    if (!read_attributes(in.rest(), thread)) continue;
-    // Prose may say `"main" #1` too.
-    if (!thread.priority && !thread.address && !thread.cpu && !contains(in.rest(), "Id=") && !in.accept("t@")) continue;
-    thread.name = text.substr(1, end - 1);
-    thread.role = role_of(thread.name);
-    // An application's thread may be called "G1 watcher", but only Java threads have a priority.
-    const bool of_vm = !thread.priority && !thread.java_id;
-    if (thread.role == ThreadRole::kJava && of_vm) thread.role = ThreadRole::kOther;
-    if (thread.role == ThreadRole::kGc && thread.java_id) thread.role = ThreadRole::kJava;
-    return thread;
+  std::optional<Thread> thread(std::in_place);
+  auto end = text.find('"', 1);
+  while (end != std::string_view::npos && !read_quoted(text.substr(1, end - 1), text.substr(end + 1), *thread)) {
+    thread.emplace();
+    end = text.find('"', end + 1);
   }
-  return std::nullopt;
+  if (end == std::string_view::npos) thread.reset();
+  return thread;
 }
 
 std::optional<Thread> parse_numbered(std::string_view text) {
@@ -111,8 +125,9 @@ std::optional<Thread> parse_thread_header(std::string_view text) {
 
 bool read_attributes(std::string_view text, Thread& thread) {
   Scanner in(text);
-  if (!read_attribute(in.word(), thread)) return false;
-  for (auto ahead = in; read_attribute(ahead.word(), thread);) in = ahead;
+  bool any = false;
+  for (auto ahead = in; read_attribute(ahead.word(), thread); any = true) in = ahead;
+  if (!any) return false;
   // A thread that waits for a class's initializer has only this to show for it, up to JDK 11.
   if (in.accept("in Object.wait()")) thread.state_detail = "in Object.wait()";
   read_state(in.rest(), thread);
@@ -149,8 +164,8 @@ std::optional<LockUse> parse_lock(std::string_view text, LockRelation relation) 
   const auto address = Scanner(number).hex();
   if (!address) return std::nullopt;
   LockUse lock{.relation = relation, .object = Address{*address}, .type = std::string(type)};
-  const auto owner = after(after(text, "owned by"), "\"");
-  lock.owner = owner.substr(0, owner.rfind('"'));
+  const auto owner = contains(text, "\"") ? after(after(text, "owned by"), "\"") : std::string_view();
+  if (!owner.empty()) lock.owner = owner.substr(0, owner.rfind('"'));
   return lock;
 }
 

@@ -34,4 +34,10 @@ constexpr bool is_awaited(const LockUse& lock) {
          lock.relation != LockRelation::kEliminated;
 }
 
+/// An awaited lock as its owner has it.
+inline LockUse as_held(const LockUse& awaited) {
+  const auto relation = awaited.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
+  return {.relation = relation, .object = awaited.object, .type = awaited.type};
+}
+
 }  // namespace hotscope::formats

@@ -1,22 +1,35 @@
 #include "formats/dumps/thread_list.hpp"
 
+#include <iterator>
 #include <unordered_set>
 
 #include "formats/dumps/thread_lines.hpp"
 
 namespace hotscope::formats {
 
-Thread& ThreadList::add(Thread thread) {
+Thread& ThreadList::add(Thread&& thread) {
   constexpr std::size_t kUsualThreads = 32;
   ++count_;
   if (threads_.size() == kMostThreads) threads_.pop_back();
+  if (threads_.empty()) threads_.reserve(kUsualThreads);
+  auto room = take_room();
+  auto& added = threads_.emplace_back(std::move(thread));
+  added.frames = std::move(room);
+  return added;
+}
+
+std::vector<Frame> ThreadList::take_room() {
+  constexpr std::size_t kUsualDepth = 8;
+  std::vector<Frame> room;
   if (threads_.empty()) {
-    threads_.reserve(kUsualThreads);
-  } else {
-    auto& previous = threads_.back().frames;
-    if (previous.capacity() > previous.size() + previous.size() / 4) previous.shrink_to_fit();
+    room.reserve(kUsualDepth);
+    return room;
   }
-  return threads_.emplace_back(std::move(thread));
+  auto& frames = threads_.back().frames;
+  room.swap(frames);
+  frames.assign(std::move_iterator(room.begin()), std::move_iterator(room.end()));
+  room.clear();
+  return room;
 }
 
 void ThreadList::add_frame(const Frame& frame) {
@@ -25,12 +38,11 @@ void ThreadList::add_frame(const Frame& frame) {
     if (thread.stack_ends.empty()) thread.stack_ends = FrameAllowance::kStackEnds;
     return;
   }
-  // The threads of a pool follow each other, and are about as deep.
-  if (thread.frames.empty() && threads_.size() > 1) thread.frames.reserve(threads_[threads_.size() - 2].frames.size());
   thread.frames.push_back(frame);
 }
 
 Threads ThreadList::take(std::string& problem) {
+  take_room();
   Threads list{.threads = std::move(threads_)};
   if (allowance_.refused_any()) {
     problem = fmt::format("it has over {} frames in one dump; later stacks were cut short", Count{kMostWholeFrames});

@@ -13,7 +13,7 @@ namespace hotscope::formats {
 class ThreadList {
  public:
   /// One past the limit is counted, and takes the place of the last.
-  Thread& add(Thread thread);
+  Thread& add(Thread&& thread);
   /// Null before the first.
   Thread* last() { return threads_.empty() ? nullptr : &threads_.back(); }
   /// Adds a frame to the last thread.
@@ -24,6 +24,9 @@ class ThreadList {
   Threads take(std::string& problem);
 
  private:
+  /// Each stack is read into the same vector, and then moved to one of its own size.
+  std::vector<Frame> take_room();
+
   std::vector<Thread> threads_;
   FrameAllowance allowance_;
   std::int64_t count_ = 0;

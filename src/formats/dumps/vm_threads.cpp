@@ -46,9 +46,21 @@ bool calls(const Thread& thread, std::string_view function) {
                      [&](const Frame& frame) { return frame.name.view().starts_with(function); });
 }
 
+void tell_role_by_stack(Thread& thread) {
+  if (calls(thread, "VMThread::loop")) thread.role = ThreadRole::kVm;
+  const bool in_c2 =
+      calls(thread, "C2Compiler::compile_method") || calls(thread, "Compile::") || calls(thread, "PhaseIterGVN::");
+  const bool in_compiler =
+      in_c2 || calls(thread, "CompileBroker::compiler_thread_loop") || compiler_phase(thread.frames);
+  if (thread.role == ThreadRole::kCompiler || !in_compiler) return;
+  thread.role = ThreadRole::kCompiler;
+  thread.name = in_c2 ? "C2 CompilerThread" : "CompilerThread";
+}
+
 }  // namespace
 
 ThreadRole role_of(std::string_view name) {
+  if (name.empty() || name.front() > 'Z') return ThreadRole::kJava;  // All of the VM's begin with a capital.
   for (const auto& known : kVmThreads) {
     if (name.starts_with(known.start.front()) && name.starts_with(known.start)) return known.role;
   }
@@ -90,15 +102,7 @@ Observation observe(Threads threads) {
   Observation observation;
   for (auto& thread : threads.threads) {
     thread.role = role_of(thread.name);
-    if (calls(thread, "VMThread::loop")) thread.role = ThreadRole::kVm;
-    const bool in_c2 =
-        calls(thread, "C2Compiler::compile_method") || calls(thread, "Compile::") || calls(thread, "PhaseIterGVN::");
-    const bool in_compiler =
-        in_c2 || calls(thread, "CompileBroker::compiler_thread_loop") || compiler_phase(thread.frames);
-    if (thread.role != ThreadRole::kCompiler && in_compiler) {
-      thread.role = ThreadRole::kCompiler;
-      thread.name = in_c2 ? "C2 CompilerThread" : "CompilerThread";
-    }
+    if (!thread.frames.empty()) tell_role_by_stack(thread);
     if (thread.role == ThreadRole::kCompiler && observation.compilers.edit().threads.size() < kMostCompilers) {
       observation.compilers.edit().threads.push_back(as_compiler(thread));
     }

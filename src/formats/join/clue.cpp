@@ -37,7 +37,7 @@ Kinship kinship_of_dumps(const Clue& a, const Clue& b) {
   bool replaced = false;  // As the VM does with the compiler threads that it starts on demand.
   for (const auto& one : a.marks) {
     for (const auto& other : b.marks) {
-      const bool named_alike = one.name == other.name;
+      const bool named_alike = one.name_hash == other.name_hash;
       if (one.java_id && other.java_id ? one.java_id != other.java_id : !named_alike || !one.lives_with_jvm) {
         if (named_alike && one.lives_with_jvm && other.lives_with_jvm) return Kinship::kDifferent;
         replaced = replaced || (named_alike && one.role == ThreadRole::kCompiler && differ(one.tid, other.tid));
@@ -109,12 +109,15 @@ bool starts_differ(const Clue& a, const Clue& b) {
 void mark_threads(Clue& clue) {
   if (!clue.observation.threads) return;
   const auto& threads = clue.observation.threads->threads;
+  clue.marks.reserve(std::min(threads.size(), kMostMarks));
+  clue.tids.reserve(threads.size());
   for (const bool telling : {true, false}) {
     for (const auto& thread : threads) {
+      if (clue.marks.size() == kMostMarks) break;
       const bool lasting = lives_with_jvm(thread);
-      if (clue.marks.size() == kMostMarks || (lasting || thread.role == ThreadRole::kCompiler) != telling) continue;
-      clue.marks.push_back(
-          {thread.name, thread.role, thread.tid, thread.address, thread.java_id, thread.cpu, thread.elapsed, lasting});
+      if ((lasting || thread.role == ThreadRole::kCompiler) != telling) continue;
+      clue.marks.push_back({std::hash<std::string>()(thread.name), thread.role, thread.tid, thread.address,
+                            thread.java_id, thread.cpu, thread.elapsed, lasting});
     }
   }
   for (const auto& thread : threads) {
@@ -124,7 +127,7 @@ void mark_threads(Clue& clue) {
 }
 
 Kinship kinship(const Clue& a, const Clue& b) {
-  if (differ(a.jvm.jdk(), b.jvm.jdk())) return Kinship::kDifferent;
+  if (a.jvm.version != b.jvm.version && differ(a.jvm.jdk(), b.jvm.jdk())) return Kinship::kDifferent;
   // A log's parser starts a new sighting only where the JVM was restarted. A recording says when the JVM started.
   if (a.input == b.input && a.format->role == Role::kAlone) {
     return a.jvm.started_at && a.jvm.started_at == b.jvm.started_at ? Kinship::kSame : Kinship::kDifferent;

@@ -20,7 +20,7 @@ struct Place {
 
 /// What tells a thread from its namesake in another run.
 struct ThreadMark {
-  std::string name;
+  std::size_t name_hash = 0;
   ThreadRole role = ThreadRole::kJava;
   std::optional<Tid> tid;
   std::optional<Address> address;

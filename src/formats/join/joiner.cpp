@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <limits>
 #include <tuple>
 
 #include "formats/join/companions.hpp"
-#include "formats/moments.hpp"
 #include "model/compilers.hpp"
 
 namespace hotscope::formats {
@@ -156,9 +154,7 @@ Series series_of(const Run& run) {
 void Joiner::add(const Place& place, Section section) {
   auto& kind = kinds_[section.format->kind];
   for (std::size_t turn = 0; auto& sighting : section.reading.sightings) {
-    kind.unweighed += weight_of(sighting.observation);
-    kind.clues.push_back({std::move(sighting), section.format, place, inputs_.size(), turn++});
-    mark_threads(kind.clues.back());
+    mark_threads(kind.add({std::move(sighting), section.format, place, inputs_.size(), turn++}));
   }
   const auto name = section.reading.kind.empty() ? section.format->kind : section.reading.kind;
   auto& input = inputs_.emplace_back(
@@ -166,19 +162,19 @@ void Joiner::add(const Place& place, Section section) {
   // What a log's parser sums up is small, and thinning would lose it.
   const bool is_moment = section.format->role != Role::kAlone;
   const auto most = is_moment ? 2 * kMostMoments : std::numeric_limits<std::size_t>::max();
-  if (kind.clues.size() <= most && kind.unweighed < kMostEarlierFrames) return;
-  kind.unweighed = 0;
-  if (thin(kind.clues, most) && input.problem.empty()) input.problem = kThinned;
+  if (kind.thin(most) && input.problem.empty()) input.problem = kThinned;
 }
 
 Case Joiner::finish() && {
   std::vector<Clue> clues;
-  for (auto& [name, kind] : kinds_) std::move(kind.clues.begin(), kind.clues.end(), std::back_inserter(clues));
+  for (auto& [name, kind] : kinds_) kind.move_to(clues);
   std::map<std::string_view, std::size_t> first_input;
   for (std::size_t i = 0; i < inputs_.size(); ++i) first_input.emplace(inputs_[i].path, i);
-  std::stable_sort(clues.begin(), clues.end(), [&](const Clue& a, const Clue& b) {
+  const auto read_earlier = [&](const Clue& a, const Clue& b) {
     return std::pair(first_input[a.place.path], a.line) < std::pair(first_input[b.place.path], b.line);
-  });
+  };
+  if (!std::is_sorted(clues.begin(), clues.end(), read_earlier))
+    std::stable_sort(clues.begin(), clues.end(), read_earlier);
   merge_companions(clues);
   auto runs = sort_into_runs(clues);
   for (auto& run : runs) put_in_order(run);

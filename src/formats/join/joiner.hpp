@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/join/clue.hpp"
+#include "formats/moments.hpp"
 #include "formats/text/lines.hpp"
 
 namespace hotscope::formats {
@@ -16,13 +17,8 @@ class Joiner {
   Case finish() &&;
 
  private:
-  struct Kind {
-    std::vector<Clue> clues;
-    std::size_t unweighed = 0;
-  };
-
   std::vector<Input> inputs_;
-  std::map<std::string_view, Kind> kinds_;
+  std::map<std::string_view, Thinned<Clue>> kinds_;
 };
 
 }  // namespace hotscope::formats

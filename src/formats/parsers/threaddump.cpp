@@ -17,6 +17,7 @@ constexpr std::uint64_t kLongestQuestion = 2'000;
 
 /// "java.io.IOException: ...", whose frames look like a thread's.
 bool begins_exception(std::string_view text) {
+  if (!contains(text, ".")) return false;
   Scanner in(text);
   while (!in.done()) {
     const auto word = in.word();

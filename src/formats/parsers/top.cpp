@@ -2,15 +2,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <unordered_set>
 
 #include "formats/dumps/vm_threads.hpp"
+#include "formats/key_map.hpp"
 #include "formats/moments.hpp"
 #include "formats/text/scanner.hpp"
 #include "model/memory.hpp"
 
 namespace hotscope::formats::parsers {
 namespace {
+
+using namespace std::string_view_literals;
 
 constexpr std::string_view kUsualHeading = "PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND";
 constexpr std::size_t kMostColumns = 64;
@@ -39,16 +41,16 @@ std::vector<Column> parse_heading(std::string_view text) {
 }
 
 /// "31856" in KB, or "4.2g".
-std::optional<ByteCount> parse_size(Scanner in) {
+[[gnu::always_inline]] inline std::optional<ByteCount> parse_size(Scanner in) {
   const auto number = in.decimal();
-  const auto power = in.done() ? 0 : std::string_view("kmgt").find(in.rest().front());
+  const auto power = in.done() ? 0 : "kmgt"sv.find(in.rest().front());
   if (!number || power == std::string_view::npos || *number > 1e12) return std::nullopt;
-  const double bytes = std::ldexp(*number, 10 * static_cast<int>(power + 1));
+  const double bytes = *number * static_cast<double>(std::int64_t{1'024} << (10 * power));
   return bytes < 1e18 ? std::optional(ByteCount{static_cast<std::int64_t>(bytes)}) : std::nullopt;
 }
 
 /// "2:07.31", and as they outgrow the column, "1502:07" in minutes, "25,02" in hours and minutes, "250h" or "10d".
-std::optional<Millis> parse_cpu_time(Scanner in) {
+[[gnu::always_inline]] inline std::optional<Millis> parse_cpu_time(Scanner in) {
   const auto first = in.integer();
   if (!first) return std::nullopt;
   const auto count = static_cast<double>(*first);
@@ -59,51 +61,71 @@ std::optional<Millis> parse_cpu_time(Scanner in) {
 }
 
 /// The COMMAND column holds a thread's name, cut short, or with -c the command line, whose arguments are private.
-std::string thread_name(std::string_view command) {
+std::string_view thread_name(std::string_view command) {
   constexpr std::size_t kLongestName = 15;
-  if (command.starts_with('{')) return std::string(before(command.substr(1), "}"));  // BusyBox
+  if (command.starts_with('{')) return before(command.substr(1), "}");  // BusyBox
   const auto program = Scanner(command).word();
-  if (base_name(program) == "java") return "java";
-  if (program.starts_with('/') || contains(command, " -")) return std::string(base_name(program));
-  return std::string(trim(command.substr(0, command.ends_with('+') ? command.size() - 1 : kLongestName)));
+  if (program == "java" || program.ends_with("/java")) return "java";
+  if (program.starts_with('/') || contains(command.substr(program.size()), " -")) return base_name(program);
+  return trim(command.substr(0, command.ends_with('+') ? command.size() - 1 : kLongestName));
 }
 
 struct Row {
-  Thread thread;
+  std::string name;
+  std::optional<Tid> tid;
+  char state = 0;
+  std::optional<Share> recent_cpu;
+  std::optional<Millis> cpu;
   std::optional<ByteCount> size;
   std::optional<ByteCount> resident;
 
-  [[nodiscard]] bool is_of_jvm() const { return thread.name == "java" || role_of(thread.name) != ThreadRole::kJava; }
+  [[nodiscard]] bool is_of_jvm() const { return name == "java" || role_of(name) != ThreadRole::kJava; }
+
+  void describe(Thread& thread) && {
+    thread.name = std::move(name);
+    thread.tid = tid;
+    if (state != 0) thread.kernel_state.push_back(state);
+    thread.recent_cpu = recent_cpu;
+    thread.cpu = cpu;
+  }
 };
 
-std::optional<Row> parse_row(std::string_view text, const std::vector<Column>& columns) {
-  // Most lines that start with a digit are a log's, and end here.
-  const auto first = Scanner(text).word();
-  if (!std::all_of(first.begin(), first.end(), [](char c) { return is_digit(c); })) return std::nullopt;
-  Row row;
+/// False if the text cannot be of that column.
+bool read_cell(Column column, std::string_view text, Row& row) {
+  Scanner cell(text);
+  switch (column) {
+    case Column::kTid:
+      if (const auto tid = cell.small_integer(); tid && cell.done()) row.tid = Tid{*tid};
+      return row.tid.has_value();
+    case Column::kCpu:
+      if (const auto percent = cell.decimal()) row.recent_cpu = Share{*percent / 100};
+      return row.recent_cpu.has_value();
+    case Column::kState:
+      row.state = text.front();
+      return text.size() <= 3 && std::ranges::count("RSDTtZI"sv, row.state) > 0;
+    case Column::kVirtual:
+      row.size = parse_size(cell);
+      return true;
+    case Column::kResident:
+      row.resident = parse_size(cell);
+      return true;
+    case Column::kTime:
+      row.cpu = parse_cpu_time(cell);
+      return true;
+    default:
+      return true;
+  }
+}
+
+/// The first column is the id. Most lines that start with a digit are a log's, and end there.
+bool read_row(std::string_view text, const std::vector<Column>& columns, Row& row) {
   Scanner in(text);
   for (const Column column : columns) {
-    if (column == Column::kCommand) row.thread.name = thread_name(in.rest());
+    if (column == Column::kCommand) row.name = thread_name(in.rest());
     const auto word = in.word();
-    if (word.empty()) return std::nullopt;
-    Scanner cell(word);
-    if (column == Column::kTid) {
-      const auto tid = cell.small_integer();
-      if (!tid || !cell.done()) return std::nullopt;
-      row.thread.tid = Tid{*tid};
-    } else if (column == Column::kCpu) {
-      const auto percent = cell.decimal();
-      if (!percent) return std::nullopt;
-      row.thread.recent_cpu = Share{*percent / 100};
-    } else if (column == Column::kState) {
-      if (word.size() > 3 || !contains("RSDTtZI", word.substr(0, 1))) return std::nullopt;
-      row.thread.kernel_state = word.substr(0, 1);
-    }
-    if (column == Column::kVirtual) row.size = parse_size(cell);
-    if (column == Column::kResident) row.resident = parse_size(cell);
-    if (column == Column::kTime) row.thread.cpu = parse_cpu_time(cell);
+    if (word.empty() || !read_cell(column, word, row)) return false;
   }
-  return row.thread.tid && row.thread.recent_cpu ? std::optional(std::move(row)) : std::nullopt;
+  return row.tid && row.recent_cpu;
 }
 
 bool is_same_process(const Row& a, const Row& b) {
@@ -111,11 +133,11 @@ bool is_same_process(const Row& a, const Row& b) {
 }
 
 /// With -p, procps 4 gives the first thread the figures of the whole process. In a JVM, that thread only waits.
-void drop_process_totals(std::vector<Thread>& threads) {
-  const auto first = std::min_element(threads.begin(), threads.end(), [](auto& a, auto& b) { return a.tid < b.tid; });
+void drop_process_totals(std::vector<Row>& rows) {
+  const auto first = std::min_element(rows.begin(), rows.end(), [](auto& a, auto& b) { return a.tid < b.tid; });
   Millis of_others;
-  for (const auto& thread : threads) of_others += &thread == &*first ? 0_ms : thread.cpu.value_or(0_ms);
-  if (first->name != "java" || first->kernel_state != "S" || of_others == 0_ms || first->cpu < of_others * 0.9) return;
+  for (const auto& row : rows) of_others += &row == &*first ? 0_ms : row.cpu.value_or(0_ms);
+  if (first->name != "java" || first->state != 'S' || of_others == 0_ms || first->cpu < of_others * 0.9) return;
   first->cpu.reset();
   first->recent_cpu.reset();
 }
@@ -130,12 +152,12 @@ class Parser final : public LineParser {
       const auto time = parse_time(fmt::format("1970-01-01 {}", in.word()));
       if (!time) return false;
       close();
-      sighting_ = Sighting{.line = line.number, .time_of_day = time};
+      start_ = Start{line.number, time};
     } else if (in.accept("PID ") && contains(text, "%CPU")) {
       if (!rows_.empty()) close();
-      columns_ = parse_heading(text);
-      has_heading_ = true;
-    } else if (sighting_ && in.accept("Threads:")) {
+      if (text != heading_) columns_ = parse_heading(text);
+      heading_ = text;
+    } else if (start_ && in.accept("Threads:")) {
       lists_threads_ = true;
     } else {
       return false;
@@ -150,14 +172,19 @@ class Parser final : public LineParser {
   }
 
  private:
+  struct Start {
+    std::uint64_t line = 0;
+    std::optional<Millis> time;
+  };
+
   bool take_row(const Line& line) {
-    auto row = parse_row(line.text, columns_);
-    if (!row || (!has_heading_ && !(row->size && row->resident && row->thread.cpu))) return false;
-    if (tids_.contains(*row->thread.tid)) close();
-    if (!sighting_) sighting_ = Sighting{.line = line.number};
-    if (rows_.size() == kMostThreads) return true;
-    tids_.insert(*row->thread.tid);
-    rows_.push_back(std::move(*row));
+    Row row;
+    if (!read_row(line.text, columns_, row)) return false;
+    if (heading_.empty() && !(row.size && row.resident && row.cpu)) return false;
+    if (rows_.size() == kMostThreads && !tids_.contains(raw(*row.tid))) return true;
+    while (!tids_.emplace(raw(*row.tid)).second) close();  // A thread that comes again is of the next snapshot.
+    if (!start_) start_ = Start{line.number};
+    rows_.push_back(std::move(row));
     return true;
   }
 
@@ -165,7 +192,7 @@ class Parser final : public LineParser {
     if (!rows_.empty()) add_snapshot();
     rows_.clear();
     tids_.clear();
-    sighting_.reset();
+    start_.reset();
     lists_threads_ = false;
   }
 
@@ -173,29 +200,29 @@ class Parser final : public LineParser {
   void add_snapshot() {
     const auto first = std::find_if(rows_.begin(), rows_.end(), [](const Row& row) { return row.is_of_jvm(); });
     const Row model = first != rows_.end() ? *first : rows_.front();
-    Threads threads{.partial = "top shows no locks"};
-    threads.threads.reserve(rows_.size());
-    for (auto& row : rows_) {
-      if (is_same_process(model, row)) threads.threads.push_back(std::move(row.thread));
-    }
-    const bool named_as_thread = model.thread.name != "java" && model.is_of_jvm();
-    if (threads.threads.size() == 1 && !lists_threads_ && !named_as_thread) {
+    const auto listed = std::ssize(rows_);
+    std::erase_if(rows_, [&](const Row& row) { return !is_same_process(model, row); });
+    const bool named_as_thread = model.name != "java" && model.is_of_jvm();
+    if (rows_.size() == 1 && !lists_threads_ && !named_as_thread) {
       problem_ = "it lists processes; `top -H -p PID` lists a JVM's threads";
       return;
     }
-    facts_.try_emplace("threads", std::ssize(rows_));
-    drop_process_totals(threads.threads);
-    sighting_->observation = observe(std::move(threads));
-    if (model.resident) sighting_->observation.memory.edit().resident = *model.resident;
-    moments_.add(std::move(*sighting_));
+    facts_.try_emplace("threads", listed);
+    drop_process_totals(rows_);
+    Threads threads{.partial = "top shows no locks"};
+    threads.threads.reserve(rows_.size());
+    for (auto& row : rows_) std::move(row).describe(threads.threads.emplace_back());
+    Sighting sighting{.observation = observe(std::move(threads)), .line = start_->line, .time_of_day = start_->time};
+    if (model.resident) sighting.observation.memory.edit().resident = *model.resident;
+    moments_.add(std::move(sighting));
   }
 
   std::vector<Column> columns_ = parse_heading(kUsualHeading);
-  bool has_heading_ = false;
+  std::string heading_;
   bool lists_threads_ = false;
-  std::optional<Sighting> sighting_;
+  std::optional<Start> start_;
   std::vector<Row> rows_;
-  std::unordered_set<Tid> tids_;
+  KeySet tids_;
   Moments moments_;
   Facts facts_;
   std::string problem_;

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <functional>
+#include <cstring>
+#include <limits>
 #include <optional>
 #include <string_view>
 
 #include "base/units.hpp"
+#include "formats/octets.hpp"
 
 namespace hotscope::formats {
 
@@ -14,22 +17,36 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
+/// -1 for any other character.
+inline int hex_digit(char c) {
+  static constexpr auto kValues = [] {
+    std::array<std::int8_t, 256> values{};
+    values.fill(-1);
+    for (std::int8_t i = 0; i < 16; ++i) values.at("0123456789abcdef"[i]) = values.at("0123456789ABCDEF"[i]) = i;
+    return values;
+  }();
+  return kValues[static_cast<unsigned char>(c)];
+}
+
 /// Reads a line from left to right. Each step first passes over blanks, and consumes nothing else if it fails.
 class Scanner {
  public:
   explicit constexpr Scanner(std::string_view text) : rest_(text) {}
 
-  constexpr std::string_view rest() {
-    while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
+  [[gnu::always_inline]] constexpr std::string_view rest() {
+    const char* at = rest_.begin();
+    while (at != rest_.end() && is_blank(*at)) ++at;
+    move_to(at);
     return rest_;
   }
-  constexpr bool done() { return rest().empty(); }
+  [[gnu::always_inline]] constexpr bool done() { return rest().empty(); }
 
-  /// Consumes `literal` if it comes next.
-  [[gnu::always_inline]] constexpr bool accept(std::string_view literal) {
+  /// Consumes `literal`, which is not empty, if it comes next.
+  [[gnu::always_inline]] bool accept(std::string_view literal) {
     const auto text = rest();
-    if (text.size() < literal.size() || !std::equal(literal.begin(), literal.end(), text.begin(), std::equal_to()))
-      return false;
+    if (text.size() < literal.size()) return false;
+    // In this form, the compiler compares a literal's characters all at once.
+    if (text[0] != literal[0] || std::memcmp(text.data(), literal.data(), literal.size()) != 0) return false;
     rest_.remove_prefix(literal.size());
     return true;
   }
@@ -43,22 +60,61 @@ class Scanner {
   }
 
   /// The text up to the next blank.
-  constexpr std::string_view word() {
-    const auto text = rest();
-    std::size_t size = 0;
-    while (size < text.size() && !is_blank(text[size])) ++size;
-    rest_.remove_prefix(size);
-    return text.substr(0, size);
+  [[gnu::always_inline]] std::string_view word() {
+    const char* const start = rest().begin();
+    const char* at = start;
+    auto length = kOctet;
+    for (; length == kOctet && rest_.end() - at >= std::ptrdiff_t{kOctet}; at += length) {
+      length = bytes_before_blank(octet_at(at));
+    }
+    while (length == kOctet && at != rest_.end() && !is_blank(*at)) ++at;
+    move_to(at);
+    return {start, static_cast<std::size_t>(at - start)};
   }
 
   /// Digits without a sign; at most 15, so that sums and changes of unit stay far from overflow.
-  std::optional<std::int64_t> integer();
+  [[gnu::always_inline]] std::optional<std::int64_t> integer() {
+    constexpr std::ptrdiff_t kMostDigits = 15;
+    const char* const start = rest().begin();
+    const char* at = start;
+    std::uint64_t value = 0;
+    for (; at != rest_.end() && is_digit(*at); ++at) value = value * 10 + static_cast<unsigned>(*at - '0');
+    if (at == start || at - start > kMostDigits) return std::nullopt;
+    move_to(at);
+    return static_cast<std::int64_t>(value);
+  }
+
   /// The same, if it fits.
-  std::optional<std::int32_t> small_integer();
+  [[gnu::always_inline]] std::optional<std::int32_t> small_integer() {
+    auto ahead = *this;
+    const auto value = ahead.integer();
+    if (!value || *value > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+    *this = ahead;
+    return static_cast<std::int32_t>(*value);
+  }
+
   /// "12", "12.5" or "12,5": HotSpot prints numbers in its process's locale.
-  std::optional<double> decimal();
+  [[gnu::always_inline]] std::optional<double> decimal() {
+    const auto whole = integer();
+    if (!whole) return std::nullopt;
+    return static_cast<double>(*whole) + fraction();
+  }
+
   /// With or without "0x".
-  std::optional<std::uint64_t> hex();
+  [[gnu::always_inline]] std::optional<std::uint64_t> hex() {
+    const char* start = rest().begin();
+    if (rest_.size() >= 2 && rest_[0] == '0' && rest_[1] == 'x') start += 2;
+    const char* at = start;
+    std::uint64_t value = 0;
+    for (; at != rest_.end() && hex_digit(*at) >= 0; ++at) {
+      if (value >> 60U != 0) return std::nullopt;
+      value = value << 4U | static_cast<unsigned>(hex_digit(*at));
+    }
+    if (at == start) return std::nullopt;
+    move_to(at);
+    return value;
+  }
+
   /// A date and time, as time since 1970: "2024-03-01 10:15:00" or "2024-03-01T10:15:00.123+0100".
   /// One without a zone is taken as UTC.
   std::optional<Millis> time();
@@ -66,6 +122,24 @@ class Scanner {
   static std::size_t time_length(std::string_view text);
 
  private:
+  constexpr void move_to(const char* at) { rest_ = {at, static_cast<std::size_t>(rest_.end() - at)}; }
+
+  /// Consumes ".5" or ",5", if that comes next.
+  [[gnu::always_inline]] double fraction() {
+    if (rest_.size() < 2 || (rest_[0] != '.' && rest_[0] != ',') || !is_digit(rest_[1])) return 0;
+    constexpr std::int64_t kFinestScale = 1'000'000'000'000'000;
+    std::int64_t digits = 0;
+    std::int64_t scale = 1;
+    const char* at = rest_.begin() + 1;
+    for (; at != rest_.end() && is_digit(*at); ++at) {
+      if (scale > kFinestScale) continue;
+      digits = digits * 10 + (*at - '0');
+      scale *= 10;
+    }
+    move_to(at);
+    return static_cast<double>(digits) / static_cast<double>(scale);
+  }
+
   std::string_view rest_;
 };
 
