@@ -74,6 +74,8 @@ def test_exact_overload_is_blamed_and_cured(jdk):
         wait_for(lambda: (c2_task(patient.pid) or {}).get("age_ms", 0) > 1000, "the long compile")
         check_against_jcmd(patient)
         live = wait_for_finding(RULE, patient.pid, "--window", "0", timeout=240)
+        # A core's CPU times are coarser, so the compile must be well past the rule's five seconds.
+        wait_for(lambda: max(t["cpu_ms"] for t in compilers(patient.pid)["threads"]) > 6000, "one more second of it")
         before = c2_task(patient.pid)["age_ms"]
         core = patient.kernel_core() or patient.gcore()
         task = c2_task(core)
