@@ -1,16 +1,22 @@
-"""Files. Each is a real JVM's, repeated to size with its clock running on."""
+"""Files. Each is a real JVM's: a recording as it was written, and a text repeated to size."""
 
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 from typing import Iterator
 
 from measure import Row, peak_megabytes, race, seconds, system_jdk
-from support import BINARY, ROOT, Patient
+from support import BINARY, ROOT, Patient, wait_for
 
 MB = 1_000_000
 TURN = b"\x01"  # Stands before the digits of each uptime, for the number of the repetition.
 OTHER_LINE = b"2024-03-01 10:15:00.123  INFO 7 --- [worker-3] c.s.OrderService : order \x01 took 12 ms\n"
+
+
+# What takes a service hours to record with settings=profile takes it minutes with these.
+EAGER = ["jdk.ExecutionSample#period=2ms", "jdk.ObjectAllocationSample#throttle=3000/s", "jdk.Compilation#threshold=0ms",
+         "jdk.JavaMonitorEnter#threshold=0ms", "jdk.ThreadPark#threshold=0ms"]
 
 
 def repeat(block: bytes, size: int, path: Path) -> Path:
@@ -26,12 +32,22 @@ def files_of(name: str, flags: list[str], *wanted: str) -> list[bytes]:
         return [(jvm.folder / file).read_bytes() for file in wanted]
 
 
-def recordings(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
-    for name, chunks in samples.items():
-        path = folder / "recording.jfr"
-        path.write_bytes(chunks * (100 * MB // len(chunks) + 1))
-        peer = seconds(system_jdk(21).tool("jfr"), "view", "vm-operations", path, runs=2)
-        yield race(f"100 MB recording of {name}", seconds(BINARY, "diagnose", path, runs=3), "jfr view vm-operations", peer, 5)
+def recording(work: str, name: str, flags: list[str], settings: list[str]) -> Row:
+    record = ",".join(["-XX:StartFlightRecording=filename=run.jfr,settings=profile", *settings])
+    with Patient(system_jdk(21), name, flags=[*flags, record, "-XX:FlightRecorderOptions=repository=chunks"]) as jvm:
+        wait_for(lambda: sum(chunk.stat().st_size for chunk in jvm.folder.glob("chunks/*/*.jfr")) >= 100 * MB,
+                 "100 MB of chunks", timeout=600, pause=0.1)
+        jvm.process.terminate()
+        jvm.process.wait()
+        path = jvm.folder / "run.jfr"
+        return race(f"{path.stat().st_size / MB:.0f} MB recording of {work}", seconds(BINARY, "diagnose", path, runs=9),
+                    "jfr view vm-operations", seconds(system_jdk(21).tool("jfr"), "view", "vm-operations", path, runs=5), 5)
+
+
+def crowd() -> tuple[bytes, bytes]:
+    """A thread dump and top's list of 2,000 threads."""
+    with Patient(system_jdk(21), "Crowd", 2000, 50, 0) as jvm:
+        return jvm.jcmd("Thread.print").encode(), subprocess.check_output(["top", "-H", "-b", "-n1", "-p", str(jvm.pid)])
 
 
 def texts(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
@@ -42,12 +58,14 @@ def texts(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    record = "-XX:StartFlightRecording=filename=run.jfr,settings=profile"
-    busy, gc, safepoints, output = files_of(
-        "Busy", ["-Xmx256m", "-Xmn8m", record, "-Xlog:gc*:file=gc.log", "-Xlog:safepoint:file=safepoint.log",
-                 "-XX:+PrintCompilation"], "run.jfr", "gc.log", "safepoint.log", "output.log")
-    storm, xml = files_of("PoisonedHelper", [record, "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation",
-                                             "-XX:LogFile=jit.xml"], "run.jfr", "jit.xml")
+    yield recording("a busy service", "Busy", ["-Xmx256m", "-Xmn8m"], EAGER)
+    yield recording("a storm of traps", "PoisonedHelper", [], [])
+    gc, safepoints, output = files_of(
+        "Busy", ["-Xmx256m", "-Xmn8m", "-Xlog:gc*:file=gc.log", "-Xlog:safepoint:file=safepoint.log",
+                 "-XX:+PrintCompilation"], "gc.log", "safepoint.log", "output.log")
+    [xml] = files_of("PoisonedHelper", ["-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml"],
+                     "jit.xml")
+    dump, top = crowd()
     fixtures = ROOT / "tests/fixtures"
 
     def running_on(log: bytes, before_uptime: bytes) -> bytes:
@@ -60,14 +78,16 @@ def rows() -> Iterator[Row]:
                        for time, task in re.findall(rb"(?m)^ *(\d{1,5}) ( *\d+ .*::.*\n)", output))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        yield from recordings(folder, {"a busy service": busy, "a storm of traps": storm})
         yield from texts(folder, {
             "GC log, `-Xlog:gc*`": running_on(gc, b"["),
             "Safepoint log": running_on(safepoints, b"["),
             "GC log of JDK 8": running_on((fixtures / "vm_log/jdk8-cms-thrash.txt").read_bytes(), b""),
             "`-XX:+PrintCompilation`": printed,
             "`-XX:+LogCompilation`": xml,
-            "Thread dumps": (fixtures / "threaddump/jdk17-compiling.txt").read_bytes(),
+            "Thread dumps of 20 threads": (fixtures / "threaddump/jdk17-compiling.txt").read_bytes(),
+            "Thread dumps of 2,000 threads": dump,
+            "`top -H` of 10 threads": (fixtures / "top/jdk8-compiling.txt").read_bytes(),
+            "`top -H` of 2,000 threads": top,
             "An application's log, with a few pauses": OTHER_LINE * 1000 + running_on(safepoints, b"[").splitlines(True)[-1],
         })
         memory = peak_megabytes("diagnose", repeat(running_on(gc, b"["), 1000 * MB, folder / "log"))
