@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import html
 import io
 import lzma
 import os
@@ -15,7 +16,7 @@ import zipfile
 
 import pytest
 
-from support import BINARY, Patient, diagnose, faults, hotscope, wait_for
+from support import BINARY, ROOT, Patient, diagnose, faults, hotscope, wait_for
 from support.evidence import MANGLINGS, entry, kill_3, pstack, run_together, top
 
 KINDS = ["monitors", "locks", "mixed"]
@@ -117,6 +118,24 @@ def test_a_mangled_file_gives_the_clean_ones_result(collected, mangling, tmp_pat
     clean = outcome(save(tmp_path, "clean", ticket(collected)))
     assert set(clean[1]) == {"top", "threaddump", "nmt", "native_stack"} and len(clean[3]) == len(CYCLES)
     assert outcome(save(tmp_path, "mangled", MANGLINGS[mangling](ticket(collected)))) == clean
+
+
+@pytest.mark.parametrize("change", [
+    lambda line, number: f"{number:6}\t{line}",
+    lambda line, number: f"{number}:{line}",
+    lambda line, number: f"logs/gc.log.2.current:{line}",
+    lambda line, number: f"./catalina.out:{number}:{line}",
+    lambda line, number: html.escape(line).replace("&amp;", "&"),
+], ids=["cat -n", "grep -n", "grep -H", "grep -Hn", "web page"])
+def test_every_kind_of_text_after_a_tool_or_a_web_page(change):
+    for name in ["collapsed/jdk11.txt", "compilation/jdk17-log.xml", "compilation/jdk25-print.txt", "nmt/jdk25.txt",
+                 "hs_err/jdk17-compiler.txt", "native_stack/jdk8-mixed.txt", "threaddump/jdk8-deadlock.txt",
+                 "threaddump_json/jdk25.json", "top/jdk8-compiling.txt", "vm_log/jdk8-cms-thrash.txt",
+                 "vm_log/jdk17-timeout.txt", "vm_log/jdk25-zgc-thrash.txt"]:
+        clean = (ROOT / "tests/fixtures" / name).read_text()
+        changed = "".join(change(line, number) + "\n" for number, line in enumerate(clean.splitlines(), 1))
+        expected = report_on("-", input=clean)
+        assert all(facts(expected).values()) and report_on("-", input=changed) == expected, name
 
 
 def test_lines_that_ran_together(collected, tmp_path):

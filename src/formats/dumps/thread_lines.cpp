@@ -151,14 +151,14 @@ void read_state(std::string_view text, Thread& thread) {
 
 std::optional<LockUse> parse_lock(std::string_view text, LockRelation relation) {
   Scanner in(text);
-  const bool bracketed = in.accept("<") || in.accept("&lt;");
+  const bool bracketed = in.accept("<");
   const auto object = before(Scanner(in.rest()).word(), ">");
   auto type = before(after(text, "(a "), ")");
   auto number = object;
   if (const auto at = object.rfind('@'); at != std::string_view::npos) {
     type = object.substr(0, at);
     number = object.substr(at + 1);
-  } else if (!bracketed || !contains(text, text.starts_with('&') ? "&gt;" : ">") || object == "no") {
+  } else if (!bracketed || !contains(text, ">") || object == "no") {
     return std::nullopt;
   }
   const auto address = Scanner(number).hex();

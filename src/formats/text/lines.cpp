@@ -8,49 +8,10 @@
 #include "formats/text/dispatcher.hpp"
 #include "formats/text/encoding.hpp"
 #include "formats/text/log_prefix.hpp"
+#include "formats/text/strays.hpp"
 
 namespace hotscope::formats {
 namespace {
-
-using namespace std::string_view_literals;
-
-// What editors, web pages and `logrotate copytruncate` put into text: no-break and zero-width spaces, byte order
-// marks, and zero bytes.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kStrays{
-    {{"\xc2\xa0", " "}, {"\xe2\x80\x8b", ""}, {"\xef\xbb\xbf", ""}, {"\0"sv, ""}}};
-constexpr auto kStrayStarts = "\x1b\xc2\xe2\xef\0"sv;
-
-bool may_hold_strays(std::string_view text) {
-  return std::any_of(kStrayStarts.begin(), kStrayStarts.end(), [&](char c) { return text.find(c) != text.npos; });
-}
-
-/// The length of the terminal's escape sequence at the start of `text`.
-std::size_t escape_length(std::string_view text) {
-  if (!text.starts_with("\x1b[")) return text.starts_with("\x1b(B") ? 3 : 1;
-  return std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1;
-}
-
-void copy_without_strays(std::string_view text, std::string& out) {
-  out.clear();
-  while (!text.empty()) {
-    const auto plain = std::find_if(text.begin(), text.end(), [](char c) {
-      return static_cast<unsigned char>(c) >= 0xc2 || c == '\x1b' || c == '\0';
-    });
-    out.append(text.begin(), plain);
-    text = {plain, text.end()};
-    if (text.empty()) return;
-    const auto stray = std::find_if(kStrays.begin(), kStrays.end(), [&](auto& s) { return text.starts_with(s.first); });
-    if (text.front() == '\x1b') {
-      text.remove_prefix(escape_length(text));
-    } else if (stray != kStrays.end()) {
-      out += stray->second;
-      text.remove_prefix(stray->first.size());
-    } else {
-      out += text.front();
-      text.remove_prefix(1);
-    }
-  }
-}
 
 /// Calls `visit` with each line of `text`, whether LF, CRLF or CR ends it.
 template <class Visit>

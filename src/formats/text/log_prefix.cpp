@@ -74,6 +74,18 @@ bool remove_columns(Unwrapped& line) {
   return true;
 }
 
+/// "logs/gc.log.2:", as grep has it.
+void remove_file_name(Unwrapped& line) {
+  constexpr std::size_t kLongestPath = 200;
+  const auto colon = line.text.substr(0, kLongestPath).find(':');
+  if (colon == std::string_view::npos) return;
+  auto path = line.text.substr(0, colon);
+  if (path.ends_with(".current")) path = path.substr(0, path.rfind('.'));
+  while (!path.empty() && (is_digit(path.back()) || path.back() == '.')) path.remove_suffix(1);
+  const bool is_log = path.ends_with(".log") || path.ends_with(".out") || path.ends_with(".txt");
+  if (is_log && !contains(path, " ")) line.text.remove_prefix(colon + 1);
+}
+
 struct JsonRecord final : JsonEvents {
   void value(std::string_view key, std::string_view text) override {
     if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message = text;
@@ -92,9 +104,30 @@ struct JsonRecord final : JsonEvents {
 
 Unwrapped PrefixRemover::operator()(std::string_view line) {
   Unwrapped unwrapped{.text = line};
+  if (!line.empty() && (is_letter(line.front()) || line.front() == '.' || line.front() == '/')) {
+    remove_file_name(unwrapped);
+  }
+  last_was_numbered_ = remove_line_number(unwrapped);
   for (int removed = 0; removed < kMostPrefixes && remove_one(unwrapped);) ++removed;
   last_was_stamped_ = !unwrapped.stamp.empty();
   return unwrapped;
+}
+
+/// "    12\t" of cat -n, and "12:" of grep -n.
+bool PrefixRemover::remove_line_number(Unwrapped& line) const {
+  constexpr std::size_t kCatWidth = 6;
+  const auto text = line.text;
+  const bool padded = text.size() > kCatWidth && text[kCatWidth] == '\t';
+  if (text.empty() || !(padded || is_digit(text.front()))) return false;
+  const auto end =
+      std::find_if(text.begin(), text.end(), [&](char c) { return !is_digit(c) && !(padded && c == ' '); });
+  if (end == text.end() || end == text.begin() || !is_digit(end[-1])) return false;
+  const std::string_view rest(end + 1, text.end());
+  // Alone it is the pid that jcmd prints, and before "15:" an hour.
+  const bool is_other = trim(rest).empty() || (rest.size() > 2 && is_digit(rest[0]) && rest[2] == ':');
+  if (*end == ':' ? is_other && !last_was_numbered_ : !padded || *end != '\t') return false;
+  line.text = rest;
+  return true;
 }
 
 bool PrefixRemover::remove_one(Unwrapped& line) {

@@ -14,18 +14,20 @@ struct Unwrapped {
   bool escaped = false;     // The text was decoded, and may hold any character.
 };
 
-/// Removes journald's, syslog's, CRI's, Docker's, Compose's, kubectl's and the Java Service Wrapper's prefixes, and a
-/// mail's quote marks. The views last until the next call.
+/// Removes journald's, syslog's, CRI's, Docker's, Compose's, kubectl's and the Java Service Wrapper's prefixes, a
+/// mail's quote marks, and grep's file names and line numbers. The views last until the next call.
 class PrefixRemover {
  public:
   Unwrapped operator()(std::string_view line);
 
  private:
+  bool remove_line_number(Unwrapped& line) const;
   bool remove_one(Unwrapped& line);
   bool remove_stamp(Unwrapped& line) const;
   bool unwrap_json(Unwrapped& line);
 
   bool last_was_stamped_ = false;
+  bool last_was_numbered_ = false;
   std::string json_;
 };
 

@@ -1,0 +1,14 @@
+// What editors, web pages, terminals and `logrotate copytruncate` put into text: no-break and zero-width spaces, byte
+// order marks, HTML's entities, colour codes and zero bytes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hotscope::formats {
+
+/// Quick, and false for nearly all clean text.
+bool may_hold_strays(std::string_view text);
+void copy_without_strays(std::string_view text, std::string& out);
+
+}  // namespace hotscope::formats
