@@ -103,7 +103,7 @@ std::size_t File::read_at(std::uint64_t offset, std::span<std::byte> into) const
 
 Result<std::string> File::read_all(std::size_t limit) const {
   std::string text;
-  std::array<char, 32 << 10> buffer;  // NOLINT(*-member-init): filled by read.
+  std::array<char, 32 << 10> buffer;
   while (true) {
     const auto got = read(descriptor_, buffer.data(), buffer.size());
     if (got == 0) return text;

@@ -23,11 +23,14 @@ class Output {
   [[nodiscard]] bool is_terminal() const;
   [[nodiscard]] report::Page new_page() const;
   Status print(std::string_view text);
+  TextSink sink() {
+    return [this](std::string_view text) { return print(text); };
+  }
 
   /// Prints `view` as JSON, or as text through its `write(page, view, more...)`.
   template <class View, class... More>
   Status show(const View& view, const More&... more) {
-    if (format_ == Format::kJson) return print(to_json_document(view));
+    if (format_ == Format::kJson) return print_json_document(view, sink());
     auto page = new_page();
     write(page, view, more...);
     return print(page.take());

@@ -4,19 +4,14 @@
 #include <unordered_map>
 
 #include "hotspot/heap.hpp"
-#include "hotspot/layout/class_graph.hpp"
 #include "hotspot/layout/methods.hpp"
 #include "hotspot/methods.hpp"
-#include "hotspot/records.hpp"
 
 namespace hotscope::hotspot {
 namespace {
 
 // The class space, 3 GB at most, has room for fewer.
 constexpr std::size_t kMostClasses = 8'000'000;
-constexpr std::int32_t kMostMethods = 1 << 17;
-// The lists of so many loaders are followed side by side. Their copies then stay in the processor's cache.
-constexpr std::size_t kBatch = 1024;
 
 tl::unexpected<Error> unloading() { return fail(Fault::kMalformed, "classes were being unloaded during the walk"); }
 
@@ -27,36 +22,6 @@ Result<Address> class_of_loader(Vm& vm, Window& window, const ClassGraphLayout& 
   }
   const auto loader = TRY(window.get(data, layout.loader));
   return loader ? TRY(Heap::of(vm)).class_of(loader) : Address{};
-}
-
-Status walk_classes(Vm& vm, std::span<const LoaderData> loaders, std::size_t base, Records& records,
-                    const std::function<void(const LoadedClass&, std::size_t)>& visit) {
-  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
-  const auto name = TRY(vm.layout<MethodLayout>())->klass_name;
-  std::vector<Address> classes;
-  std::vector<std::size_t> owners;
-  for (std::size_t i = 0; i < loaders.size(); ++i) {
-    if (!loaders[i].first_class) continue;
-    classes.push_back(loaders[i].first_class);
-    owners.push_back(i);
-  }
-  for (std::size_t seen = 0; !classes.empty(); seen += classes.size()) {
-    records.read(vm, classes, layout.layout_helper.offset,
-                 std::max(layout.next_klass.offset, layout.klass_data.offset) + vm.word());
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < classes.size(); ++i) {
-      const auto data = loaders[owners[i]].address;
-      if (!records.was_read(i)) return tl::unexpected(vm.target().unreadable(classes[i]));
-      if (seen > kMostClasses || records.pointer(i, layout.klass_data) != data) return unloading();
-      const bool is_array = static_cast<std::int32_t>(records.number(i, layout.layout_helper.offset, 4)) < 0;
-      visit({classes[i], records.pointer(i, name), data, is_array}, base + owners[i]);
-      classes[kept] = records.pointer(i, layout.next_klass);
-      owners[kept] = owners[i];
-      if (classes[kept]) ++kept;
-    }
-    classes.resize(kept);
-  }
-  return {};
 }
 
 /// The boot loader never unloads a class.
@@ -86,11 +51,34 @@ Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&, 
   return {};
 }
 
-Status for_each_class(Vm& vm, std::span<const LoaderData> loaders,
-                      const std::function<void(const LoadedClass&, std::size_t)>& visit) {
-  Records records;
-  for (std::size_t first = 0; first < loaders.size(); first += kBatch) {
-    TRY(walk_classes(vm, loaders.subspan(first, std::min(kBatch, loaders.size() - first)), first, records, visit));
+Result<ClassLists> ClassLists::open(Vm& vm) {
+  return ClassLists(vm.target(), *TRY(vm.layout<ClassGraphLayout>()), TRY(vm.layout<MethodLayout>())->klass_name);
+}
+
+Status ClassLists::for_each(std::span<const LoaderData> loaders,
+                            const std::function<void(const LoadedClass&, std::size_t)>& visit) {
+  std::vector<Address> classes;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < loaders.size(); ++i) {
+    if (!loaders[i].first_class) continue;
+    classes.push_back(loaders[i].first_class);
+    owners.push_back(i);
+  }
+  for (std::size_t seen = 0; !classes.empty(); seen += classes.size()) {
+    records_.read(classes, layout_.layout_helper.offset,
+                  std::max(layout_.next_klass.offset, layout_.klass_data.offset) + target_.architecture().word);
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+      const auto data = loaders[owners[i]].address;
+      if (!records_.was_read(i)) return tl::unexpected(target_.unreadable(classes[i]));
+      if (seen > kMostClasses || records_.pointer(i, layout_.klass_data) != data) return unloading();
+      const bool is_array = static_cast<std::int32_t>(records_.number(i, layout_.layout_helper.offset, 4)) < 0;
+      visit({classes[i], records_.pointer(i, name_), data, is_array}, owners[i]);
+      classes[kept] = records_.pointer(i, layout_.next_klass);
+      owners[kept] = owners[i];
+      if (classes[kept]) ++kept;
+    }
+    classes.resize(kept);
   }
   return {};
 }
@@ -102,8 +90,14 @@ Result<LoadedClasses> LoadedClasses::read(Vm& vm) {
     return true;
   }));
   LoadedClasses all;
-  TRY(for_each_class(vm, loaders,
-                     [&](const LoadedClass& loaded, std::size_t /*loader*/) { all.classes.push_back(loaded); }));
+  auto lists = TRY(ClassLists::open(vm));
+  for (std::span rest(loaders); !rest.empty();) {
+    const auto batch = rest.first(std::min(ClassLists::kBatch, rest.size()));
+    TRY(lists.for_each(batch, [&](const LoadedClass& loaded, std::size_t /*loader*/) {
+      if (!loaded.is_array) all.classes.push_back(loaded);
+    }));
+    rest = rest.subspan(batch.size());
+  }
   return all;
 }
 
@@ -121,28 +115,6 @@ Result<Address> find_boot_class(Vm& vm, std::string_view name) {
     }
   }
   return fail(Fault::kGone, "the class {} is not loaded", external_class_name(name));
-}
-
-Result<std::vector<Address>> methods_of(Vm& vm, const LoadedClass& loaded) {
-  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
-  const auto array = loaded.is_array ? Address{} : TRY(vm.get(loaded.klass, layout.methods));
-  if (!array) return std::vector<Address>{};
-  const auto length = TRY(vm.memory().value<std::int32_t>(array));
-  if (length < 0 || length > kMostMethods) return unloading();
-  return vm.memory().pointers(array + layout.array_data, length);
-}
-
-Result<Address> pool_symbol(Vm& vm, Address pool, std::int64_t index) {
-  return TRY(vm.memory().pointer(pool + TRY(vm.layout<MethodLayout>())->pool_entries + index * vm.word()))
-      .align_down(2);
-}
-
-Result<MethodSymbols> symbols_of_method(Vm& vm, Address method) {
-  const auto& layout = *TRY(vm.layout<MethodLayout>());
-  const auto code = TRY(vm.get(method, layout.const_method));
-  const auto pool = TRY(vm.get(code, layout.constants));
-  return MethodSymbols{TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.name_index)))),
-                       TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.signature_index))))};
 }
 
 }  // namespace hotscope::hotspot

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "hotspot/layout/class_graph.hpp"
+#include "hotspot/records.hpp"
 #include "hotspot/window.hpp"
 
 namespace hotscope::hotspot {
@@ -28,11 +30,28 @@ struct LoadedClass {
   bool is_array = false;
 };
 
-/// Calls `visit` with each class of these, and the index of its data.
-Status for_each_class(Vm& vm, std::span<const LoaderData> loaders,
-                      const std::function<void(const LoadedClass&, std::size_t)>& visit);
+/// Follows loaders' lists of classes. Once open it needs no Vm, and may work in another thread.
+class ClassLists {
+ public:
+  /// The lists of so many loaders are followed side by side. Their copies then stay in the processor's cache.
+  static constexpr std::size_t kBatch = 1024;
 
-/// Get it with vm.current<LoadedClasses>(). It costs about a microsecond a class.
+  static Result<ClassLists> open(Vm& vm);
+  /// Calls `visit` with each class of these, and the index of its data.
+  Status for_each(std::span<const LoaderData> loaders,
+                  const std::function<void(const LoadedClass&, std::size_t)>& visit);
+
+ private:
+  ClassLists(target::Target& target, const ClassGraphLayout& layout, PointerField name)
+      : target_(target), layout_(layout), name_(name), records_(target) {}
+
+  target::Target& target_;
+  ClassGraphLayout layout_;
+  PointerField name_;
+  Records records_;
+};
+
+/// All but array classes. Get it with vm.current<LoadedClasses>(). It costs about a microsecond a class.
 struct LoadedClasses {
   std::vector<LoadedClass> classes;
 
@@ -41,20 +60,5 @@ struct LoadedClasses {
 
 /// The Klass of "java/lang/VirtualThread". It fails with Fault::kGone if the boot loader has not loaded it.
 Result<Address> find_boot_class(Vm& vm, std::string_view name);
-
-/// None for an array class.
-Result<std::vector<Address>> methods_of(Vm& vm, const LoadedClass& loaded);
-
-/// Equal texts are one Symbol, so these compare without being read.
-struct MethodSymbols {
-  Address name;
-  Address signature;
-
-  auto operator<=>(const MethodSymbols&) const = default;
-};
-Result<MethodSymbols> symbols_of_method(Vm& vm, Address method);
-
-/// The Symbol at `index` of a ConstantPool.
-Result<Address> pool_symbol(Vm& vm, Address pool, std::int64_t index);
 
 }  // namespace hotscope::hotspot

@@ -32,9 +32,8 @@ Result<Address> block_containing(Vm& vm, const CodeHeap& heap, Address address) 
 /// Most names are constants of the library, which a core leaves out.
 Result<std::string> read_name(Vm& vm, Address name) {
   constexpr std::size_t kLongestName = 128;
-  const auto constant = vm.library().range().contains(name) ? vm.library().constant_bytes(name) : ByteView();
-  if (!constant || constant->empty()) return vm.memory().string(name, kLongestName);
-  return std::string(TRY(load_string(*constant, 0)).substr(0, kLongestName));
+  const auto constant = vm.library().constant_string(name);
+  return constant ? std::string(constant->substr(0, kLongestName)) : vm.memory().string(name, kLongestName);
 }
 
 /// The first entry at or after `offset`. The table is sorted, and ends in an entry that describes nothing.

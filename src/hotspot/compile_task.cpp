@@ -38,12 +38,6 @@ Result<Address> c2_state_of(Vm& vm, Address thread, const CompileTask& task) {
   return compile;
 }
 
-Result<std::int64_t> fresh(Vm& vm, Address address, std::size_t width) {
-  std::int64_t value = 0;
-  TRY(vm.memory().read_fresh(address, std::as_writable_bytes(std::span(&value, 1)).first(width)));
-  return value;
-}
-
 }  // namespace
 
 Result<bool> is_compiler_thread(Vm& vm, Address thread) {
@@ -80,9 +74,11 @@ Result<std::optional<CompileTask>> current_compile(Vm& vm, Address thread) {
 
 bool is_still_compiling(Vm& vm, Address thread, const CompileTask& task) {
   const auto layout = vm.layout<CompileTaskLayout>();
-  const auto address = layout ? fresh(vm, thread + (*layout)->thread_task.offset, vm.word()) : 0;
-  return address && *address != 0 &&
-         fresh(vm, Address{} + *address + (*layout)->id.offset, (*layout)->id.width) == task.id;
+  auto& memory = vm.memory();
+  const Address address{layout ? memory.fresh_number(thread + (*layout)->thread_task.offset, vm.word()).value_or(0)
+                               : 0};
+  return address && memory.fresh_number(address + (*layout)->id.offset, (*layout)->id.width) ==
+                        static_cast<std::uint64_t>(task.id);
 }
 
 Result<Millis> compile_started(Vm& vm, const VmThread& thread) {

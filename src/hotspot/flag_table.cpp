@@ -19,8 +19,7 @@ struct FlagIndex {
     FlagIndex index;
     for (std::uint64_t i = 0; i < layout.count; ++i) {
       const auto flag = layout.table + i * layout.stride;
-      index.flags.emplace_back(TRY(load_string(TRY(vm.library().constant_bytes(TRY(vm.get(flag, layout.name)))), 0)),
-                               flag);
+      index.flags.emplace_back(TRY(vm.library().constant_string(TRY(vm.get(flag, layout.name)))), flag);
     }
     return index;
   }

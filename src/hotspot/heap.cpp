@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <utf8/unchecked.h>
+
 #include "hotspot/layout/zgc.hpp"
 #include "hotspot/methods.hpp"
 
@@ -16,13 +18,6 @@ struct FieldCache {
   std::unordered_map<Address, std::map<std::string, Result<JavaField>, std::less<>>> by_class;
 };
 
-void append_utf8(std::string& text, char32_t code) {
-  constexpr std::array<char32_t, 4> kLeads{0x00, 0xc0, 0xe0, 0xf0};
-  const std::size_t more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLeads.at(more) | code >> (6 * more));
-  for (auto i = more; i > 0; --i) text += static_cast<char>(0x80U | (code >> (6 * (i - 1)) & 0x3fU));
-}
-
 /// Java's characters are Latin-1 or UTF-16, in which a surrogate may stand alone.
 std::string to_utf8(ByteView characters, std::size_t width) {
   std::string text;
@@ -33,7 +28,7 @@ std::string to_utf8(ByteView characters, std::size_t width) {
       i += width;
       code = 0x10000 + ((code & 0x3ffU) << 10U | (at(i) & 0x3ffU));
     }
-    append_utf8(text, code >> 11U == 0x1b ? U'\ufffd' : code);
+    utf8::unchecked::append(code >> 11U == 0x1b ? U'\ufffd' : code, std::back_inserter(text));
   }
   return text;
 }

@@ -21,8 +21,8 @@ struct Timers {
 /// The timers must be of one safepoint, so they are read past the cache, and the first one again at the end.
 Result<Timers> read_timers(Vm& vm, const SafepointLayout& layout) {
   constexpr int kAttempts = 4;
-  std::int64_t begin = 0, end = 0, synchronized = 0, begin_again = 0;  // NOLINT(readability-isolate-declaration)
-  std::int32_t state = 0, type = 0;                                    // NOLINT(readability-isolate-declaration)
+  std::int64_t begin = 0, end = 0, synchronized = 0, begin_again = 0;
+  std::int32_t state = 0, type = 0;
   Timers timers;
   const auto into = [](auto& value) { return std::as_writable_bytes(std::span(&value, 1)); };
   std::vector<target::Transfer> reads{{layout.begin, into(begin)},

@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "hotspot/layout/class_graph.hpp"
+#include "hotspot/records.hpp"
 #include "hotspot/window.hpp"
 
 namespace hotscope::hotspot {
@@ -16,7 +17,24 @@ using SpaceHeads = std::array<std::uint64_t, 2>;
 /// The spaces lie next to their loader's data, so this is cheap during the walk over those.
 Result<SpaceHeads> read_space_heads(Window& window, const MetaspaceLayout& layout, Address metaspace);
 
-/// The size of the Metaspace chunks that each of these holds.
-Result<std::vector<ByteCount>> metaspace_of(Vm& vm, std::span<const SpaceHeads> loaders);
+/// Adds up the Metaspace chunks that groups of loaders hold. It needs no Vm, and may work in another thread.
+class MetaspaceSums {
+ public:
+  MetaspaceSums(target::Target& target, const MetaspaceLayout& layout)
+      : layout_(layout), word_(target.architecture().word), records_(target) {}
+
+  /// `groups` has the group of each loader.
+  Status add(std::span<const SpaceHeads> loaders, std::span<const std::size_t> groups);
+  [[nodiscard]] std::optional<ByteCount> of_group(std::size_t group) const;
+
+ private:
+  Status add_chunks(std::vector<Address> chunks, std::vector<std::size_t> groups);
+
+  MetaspaceLayout layout_;
+  std::size_t word_;
+  Records records_;
+  std::vector<std::uint64_t> sums_;    // In words, or where chunks are listed, in those of the smallest level.
+  std::optional<std::uint64_t> unit_;  // In bytes.
+};
 
 }  // namespace hotscope::hotspot

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hotspot/class_graph.hpp"
 #include "hotspot/flag_table.hpp"
 #include "hotspot/layout/deopts.hpp"
 #include "hotspot/methods.hpp"
@@ -16,7 +17,7 @@ constexpr std::int64_t kMostInlined = 2'000;
 using Profiled = MethodProfiles::Profiled;
 
 Status add_class(Vm& vm, const MethodDataLayout& layout, const LoadedClass& loaded, MethodProfiles& profiles) {
-  for (const auto method : TRY(methods_of(vm, loaded))) {
+  for (const auto method : TRY(methods_of(vm, loaded.klass))) {
     const auto data = TRY(vm.get(method, layout.method_data));
     if (!data || TRY(vm.get(data, layout.owner)) != method) continue;
     profiles.methods.emplace(TRY(symbols_of_method(vm, method)),
@@ -48,7 +49,8 @@ Result<MethodProfiles> MethodProfiles::read(Vm& vm) {
   const auto& layout = *TRY(vm.layout<MethodDataLayout>());
   MethodProfiles profiles;
   // A class that is being unloaded is no reason to give up on the others.
-  for (const auto& loaded : TRY(vm.current<LoadedClasses>())->classes) (void)add_class(vm, layout, loaded, profiles);
+  for (const auto& loaded : TRY(vm.current<LoadedClasses>())->classes)
+    std::ignore = add_class(vm, layout, loaded, profiles);
   return profiles;
 }
 

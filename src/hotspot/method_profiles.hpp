@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "hotspot/class_graph.hpp"
+#include "hotspot/methods.hpp"
 #include "model/deopts.hpp"
 
 namespace hotscope::hotspot {

@@ -50,13 +50,17 @@ Result<std::string> read_symbol(Vm& vm, Address symbol) {
   return text;
 }
 
-Result<std::string> read_pool_symbol(Vm& vm, Address pool, std::int64_t index) {
+Result<Address> pool_symbol(Vm& vm, Address pool, std::int64_t index) {
   const auto& layout = *TRY(vm.layout<MethodLayout>());
   if (index <= 0 || index >= TRY(vm.get(pool, layout.pool_length))) {
     return fail(Fault::kMalformed, "the constant pool at {} has no entry {}", pool, index);
   }
   // JDK 8 marks some entries in the lowest bit.
-  return read_symbol(vm, TRY(vm.memory().pointer(pool + layout.pool_entries + index * vm.word())).align_down(2));
+  return TRY(vm.memory().pointer(pool + layout.pool_entries + index * vm.word())).align_down(2);
+}
+
+Result<std::string> read_pool_symbol(Vm& vm, Address pool, std::int64_t index) {
+  return read_symbol(vm, TRY(pool_symbol(vm, pool, index)));
 }
 
 Result<std::string> read_class_name(Vm& vm, Address klass) {
@@ -72,13 +76,27 @@ Result<const MethodInfo*> read_method(Vm& vm, Address method) {
   return &found->second;
 }
 
+Result<MethodSymbols> symbols_of_method(Vm& vm, Address method) {
+  const auto& layout = *TRY(vm.layout<MethodLayout>());
+  const auto code = TRY(vm.get(method, layout.const_method));
+  const auto pool = TRY(vm.get(code, layout.constants));
+  return MethodSymbols{TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.name_index)))),
+                       TRY(pool_symbol(vm, pool, TRY(vm.get(code, layout.signature_index))))};
+}
+
+Result<std::vector<Address>> methods_of(Vm& vm, Address klass) {
+  constexpr std::uint32_t kMostMethods = 1 << 17;
+  // An Array: its length, then its elements from the next word on.
+  const auto array = TRY(vm.get(klass, TRY(vm.layout<MethodLayout>())->klass_methods));
+  const auto length = TRY(vm.memory().value<std::uint32_t>(array));
+  if (length > kMostMethods) return fail(Fault::kMalformed, "there is no class at {}", klass);
+  return vm.memory().pointers(array + vm.word(), length);
+}
+
 Result<bool> is_overloaded(Vm& vm, const MethodInfo& method) {
   const auto& layout = *TRY(vm.layout<MethodLayout>());
   const auto name = TRY(vm.get(method.const_method, layout.name_index));
-  // An Array: its length, then its elements from the next word on.
-  const auto methods = TRY(vm.get(method.holder, layout.klass_methods));
-  for (const auto other :
-       TRY(vm.memory().pointers(methods + vm.word(), TRY(vm.memory().value<std::uint16_t>(methods))))) {
+  for (const auto other : TRY(methods_of(vm, method.holder))) {
     const auto code = TRY(vm.get(other, layout.const_method));
     if (code != method.const_method && TRY(vm.get(code, layout.name_index)) == name) return true;
   }

@@ -9,7 +9,8 @@ namespace hotscope::hotspot {
 /// The text of a Symbol, as the VM has it: "java/lang/String".
 Result<std::string> read_symbol(Vm& vm, Address symbol);
 
-/// The Symbol at `index` of a ConstantPool.
+/// The Symbol at `index` of a ConstantPool, and its text.
+Result<Address> pool_symbol(Vm& vm, Address pool, std::int64_t index);
 Result<std::string> read_pool_symbol(Vm& vm, Address pool, std::int64_t index);
 
 /// "java.lang.String"
@@ -28,6 +29,18 @@ struct MethodInfo {
 
 /// Each Method is read once an observation, and the result lasts that long.
 Result<const MethodInfo*> read_method(Vm& vm, Address method);
+
+/// Equal texts are one Symbol, so these compare without being read.
+struct MethodSymbols {
+  Address name;
+  Address signature;
+
+  auto operator<=>(const MethodSymbols&) const = default;
+};
+Result<MethodSymbols> symbols_of_method(Vm& vm, Address method);
+
+/// `klass` must be no array class.
+Result<std::vector<Address>> methods_of(Vm& vm, Address klass);
 
 /// Whether its class has another method of the same name.
 Result<bool> is_overloaded(Vm& vm, const MethodInfo& method);

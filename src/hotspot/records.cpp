@@ -13,9 +13,8 @@ constexpr std::size_t kFewObjects = 8;
 
 }  // namespace
 
-void Records::read(Vm& vm, std::span<const Address> objects, std::uint64_t from, std::uint64_t to) {
+void Records::read(std::span<const Address> objects, std::uint64_t from, std::uint64_t to) {
   const auto size = to - from;
-  word_ = vm.word();
   from_ = from;
   places_.resize(objects.size());
   read_.resize(objects.size());
@@ -23,7 +22,7 @@ void Records::read(Vm& vm, std::span<const Address> objects, std::uint64_t from,
     bytes_.resize(std::max(bytes_.size(), objects.size() * size));
     for (std::size_t i = 0; i < objects.size(); ++i) {
       places_[i] = i * size;
-      read_[i] = vm.memory().read(objects[i] + from, std::span(bytes_).subspan(places_[i], size)).has_value();
+      read_[i] = memory_.read(objects[i] + from, std::span(bytes_).subspan(places_[i], size)).has_value();
     }
     return;
   }
@@ -53,7 +52,7 @@ void Records::read(Vm& vm, std::span<const Address> objects, std::uint64_t from,
   transfers.reserve(runs.size());
   for (const auto& run : runs)
     transfers.push_back({.from = run.start, .into = std::span(bytes_).subspan(run.place, run.size)});
-  vm.target().read(transfers);
+  target_.read(transfers);
   for (std::size_t i = 0; i < objects.size(); ++i)
     read_[i] = places_[i] + size <= runs[run_of[i]].place + transfers[run_of[i]].done;
 }

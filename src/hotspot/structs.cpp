@@ -30,7 +30,7 @@ class Table {
   /// The strings are constants of the library, so they stay valid for as long as it does.
   Result<std::string_view> text(Address cell) {
     const auto pointer = TRY(memory_.pointer(cell));
-    return pointer ? load_string(TRY(library_.constant_bytes(pointer)), 0) : std::string_view();
+    return pointer ? library_.constant_string(pointer) : std::string_view();
   }
 
  private:

@@ -47,8 +47,6 @@ class Structs {
   [[nodiscard]] const Field* find(std::string_view name) const;
   [[nodiscard]] const Type* find_type(std::string_view name) const;
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
-  [[nodiscard]] const std::unordered_map<std::string_view, Type>& types() const { return types_; }
-  [[nodiscard]] const std::vector<std::pair<std::string_view, std::int64_t>>& constants() const { return constants_; }
 
   template <class... More>
   [[nodiscard]] Result<std::uint64_t> offset(const More&... names) const {

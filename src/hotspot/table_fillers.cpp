@@ -20,7 +20,7 @@ using Matches = std::unordered_map<std::uint32_t, std::vector<Address>>;
 Status match_class(Vm& vm, const LoadedClass& loaded, const HashCounts& entries,
                    std::array<Matches, MethodHashes::kSchemes>& matches) {
   const auto& hashes = *TRY(vm.layout<MethodHashes>());
-  const auto methods = TRY(methods_of(vm, loaded));
+  const auto methods = TRY(methods_of(vm, loaded.klass));
   if (methods.empty()) return {};
   const auto holder = TRY(hashes.of_symbol(vm, loaded.name));
   for (const auto method : methods) {
@@ -57,7 +57,7 @@ Result<TableFillers> find_fillers(Vm& vm, const HashCounts& entries) {
   TRY(vm.layout<MethodHashes>());
   for (const auto& loaded : TRY(vm.current<LoadedClasses>())->classes) {
     // A class that is being unloaded is no reason to give up on the others.
-    (void)match_class(vm, loaded, entries, matches);
+    std::ignore = match_class(vm, loaded, entries, matches);
   }
   const auto& best = *std::max_element(matches.begin(), matches.end(),
                                        [](const Matches& a, const Matches& b) { return a.size() < b.size(); });

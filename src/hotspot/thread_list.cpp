@@ -18,9 +18,7 @@ Result<std::vector<Address>> read_addresses(Vm& vm, const ThreadListLayout& layo
     const auto length = TRY(vm.get(list, layout.array->length));
     if (length < 0 || length > kMostThreads) return fail(Fault::kMalformed, "the thread list is damaged");
     auto threads = TRY(vm.memory().pointers(TRY(vm.get(list, layout.array->threads)), length));
-    Address still;
-    TRY(vm.memory().read_fresh({layout.array->list.offset},
-                               std::as_writable_bytes(std::span(&still, 1)).first(vm.word())));
+    const Address still{TRY(vm.memory().fresh_number({layout.array->list.offset}, vm.word()))};
     if (still != list) return fail(Fault::kMalformed, "the thread list keeps changing");
     return threads;
   }

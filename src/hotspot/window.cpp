@@ -6,7 +6,7 @@ namespace hotscope::hotspot {
 namespace {
 
 constexpr std::uint64_t kSmallest = 128 << 10;
-constexpr std::uint64_t kLargest = 2 << 20;
+constexpr std::uint64_t kLargest = 512 << 10;
 constexpr std::uint64_t kPage = 4096;
 // What belongs to a node was allocated just after it.
 constexpr std::uint64_t kAbove = kPage;

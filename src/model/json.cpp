@@ -19,6 +19,18 @@ void JsonWriter::close(char bracket) {
   if (!first_) break_line();
   out_ += bracket;
   first_ = false;
+  if (sink_ && out_.size() >= kPieceSize) flush();
+}
+
+Status JsonWriter::finish() {
+  out_ += '\n';
+  flush();
+  return sunk_;
+}
+
+void JsonWriter::flush() {
+  if (sunk_) sunk_ = sink_(out_);
+  out_.clear();
 }
 
 void JsonWriter::key(std::string_view name, std::string_view suffix) {

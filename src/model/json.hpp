@@ -11,6 +11,7 @@
 
 #include "base/address.hpp"
 #include "base/shared_text.hpp"
+#include "base/text_sink.hpp"
 #include "base/units.hpp"
 #include "model/part.hpp"
 #include "model/reflect.hpp"
@@ -23,7 +24,8 @@ constexpr int kJsonSchema = 1;
 class JsonWriter {
  public:
   enum class Layout : std::uint8_t { kIndented, kCompact };
-  explicit JsonWriter(Layout layout) : layout_(layout) {}
+  /// Without a sink the text is kept for take().
+  explicit JsonWriter(Layout layout, TextSink sink = {}) : layout_(layout), sink_(std::move(sink)) {}
 
   void open(char bracket);
   void close(char bracket);
@@ -33,6 +35,8 @@ class JsonWriter {
   /// A number, `true` or `false`, as it is to appear.
   void literal(std::string_view text);
   std::string take() && { return std::move(out_); }
+  /// Ends the line, and gives the sink the rest. After its first failure it is given nothing.
+  Status finish();
 
   template <class T>
   void write(const T& value) {
@@ -107,8 +111,11 @@ class JsonWriter {
  private:
   void begin_item();
   void break_line();
+  void flush();
 
   Layout layout_;
+  TextSink sink_;
+  Status sunk_;
   std::string out_;
   std::size_t depth_ = 0;
   bool first_ = true;
@@ -124,13 +131,13 @@ std::string to_json(const T& value, JsonWriter::Layout layout = JsonWriter::Layo
 
 /// What a command prints: the schema's version, then the fields of `view`.
 template <class View>
-std::string to_json_document(const View& view) {
-  JsonWriter writer(JsonWriter::Layout::kIndented);
+Status print_json_document(const View& view, TextSink sink) {
+  JsonWriter writer(JsonWriter::Layout::kIndented, std::move(sink));
   writer.open('{');
   writer.member("schema", kJsonSchema);
   writer.members(view);
   writer.close('}');
-  return std::move(writer).take() + '\n';
+  return writer.finish();
 }
 
 }  // namespace hotscope

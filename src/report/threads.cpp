@@ -12,7 +12,6 @@
 namespace hotscope::report {
 namespace {
 
-constexpr std::size_t kPieceSize = 60 << 10;  // Just under what a pipe holds.
 constexpr std::size_t kMostNamesShown = 8;
 constexpr int kFirstJdkWithDecimalIds = 19;
 

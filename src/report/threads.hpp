@@ -1,10 +1,10 @@
 // The views of `threads`. Their text is that of jstack, so that thread dump analysers read it.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
+#include "base/text_sink.hpp"
 #include "model/jvm.hpp"
 #include "model/threads.hpp"
 
@@ -34,9 +34,6 @@ struct StackGroupsView {
 };
 
 StackGroupsView group_by_stack(ThreadsView view);
-
-/// Takes the text in pieces: that of a large JVM runs to tens of megabytes.
-using TextSink = std::function<Status(std::string_view)>;
 
 Status print(const ThreadsView& view, const TextSink& sink);
 Status print(const StackGroupsView& view, const TextSink& sink);

@@ -44,7 +44,7 @@ constexpr std::array kArchitectures{
                  .sp = 7,
                  .fp = 6,
                  .pc_slot = 16,
-                 .system_call_slots = {15, 14, 13, 12, 7},
+                 .system_call_slots = {14, 13, 12, 7},
                  .code_address_mask = ~std::uint64_t{0}},
     Architecture{.processor = Processor::kX86,
                  .name = "x86",
@@ -54,7 +54,7 @@ constexpr std::array kArchitectures{
                  .sp = 4,
                  .fp = 5,
                  .pc_slot = 12,
-                 .system_call_slots = {11, 0, 1, 2, 3},
+                 .system_call_slots = {0, 1, 2, 3},
                  .code_address_mask = 0xffff'ffff},
     Architecture{.processor = Processor::kAarch64,
                  .name = "aarch64",
@@ -64,7 +64,7 @@ constexpr std::array kArchitectures{
                  .sp = 31,
                  .fp = 29,
                  .pc_slot = 32,
-                 .system_call_slots = {8, 0, 1, 2, 3},
+                 .system_call_slots = {0, 1, 2, 3},
                  .code_address_mask = 0xffff'ffff'ffff},
 };
 

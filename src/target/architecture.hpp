@@ -27,7 +27,7 @@ struct Architecture {
   std::size_t sp;
   std::size_t fp;
   std::size_t pc_slot;
-  std::array<std::size_t, 5> system_call_slots;  // The number, then the first four arguments.
+  std::array<std::size_t, 4> system_call_slots;  // The first four arguments.
   std::uint64_t code_address_mask;               // Clears a pointer authentication code.
 };
 

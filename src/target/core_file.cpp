@@ -1,5 +1,4 @@
 #include "target/core_file.hpp"
-#include "target/hold.hpp"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -115,6 +114,7 @@ ByteView CoreFile::from_mapped_file(Address address) {
       (segment_at(address) != nullptr && !mapping->executable)) {
     return {};
   }
+  const std::lock_guard lock(files_lock_);
   auto file = files_.find(mapping->path);
   if (file == files_.end()) file = files_.emplace(mapping->path, open_mapped(*mapping).and_then(MappedFile::map)).first;
   const auto offset = mapping->file_offset + (address - mapping->range.begin);
@@ -139,6 +139,7 @@ void CoreFile::read(std::span<Transfer> transfers) {
 Error CoreFile::unreadable(Address address) const {
   if (segment_at(address) != nullptr) return {Fault::kUnreadable, how_cut_off()};
   if (const Mapping* mapping = mapping_at(mappings_, address)) {
+    const std::lock_guard lock(files_lock_);
     const auto file = files_.find(mapping->path);
     if (file != files_.end() && !file->second) return file->second.error();
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "target/core_notes.hpp"
@@ -57,6 +58,7 @@ class CoreFile final : public Target {
   std::vector<Mapping> mappings_;
   std::map<Address, Tid> threads_by_sp_;
   std::map<std::string, Result<MappedFile>> files_;
+  mutable std::mutex files_lock_;
 };
 
 }  // namespace hotscope::target

@@ -16,8 +16,8 @@ Status add_thread(ByteView status, const Architecture& architecture, CoreNotes& 
   const auto slot = [&](std::size_t i) {
     return load_unsigned(set, architecture.system_call_slots.at(i) * word, word);
   };
-  thread.call = {.number = TRY(slot(0)), .sp = thread.registers.sp(), .pc = thread.registers.pc};
-  for (std::size_t i = 0; i < thread.call.arguments.size(); ++i) thread.call.arguments.at(i) = TRY(slot(i + 1));
+  thread.call = {.sp = thread.registers.sp(), .pc = thread.registers.pc};
+  for (std::size_t i = 0; i < thread.call.arguments.size(); ++i) thread.call.arguments.at(i) = TRY(slot(i));
 
   Millis cpu;
   for (const auto at : {times, times + 2 * word}) {

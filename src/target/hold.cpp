@@ -22,8 +22,6 @@ namespace {
 
 // A thread in disk wait does not stop until the disk answers.
 constexpr Millis kPatience = 250_ms;
-// Mappings merge, so the end of a stack's may lie far past the stack. Native threads' frames fit in this.
-constexpr std::uint64_t kLargestBlindCopy = 128 << 10;
 
 /// Everything that the tracer needs. It exists beforehand: nothing is allocated while a thread is held.
 struct Hold {
@@ -111,15 +109,6 @@ void* run_tracer(void* argument) {
 }
 
 }  // namespace
-
-AddressRange stack_to_copy(const Target& target, Address sp, Address stack_base) {
-  const auto begin = sp - Target::kRedZone;
-  if (!stack_base) {
-    const Mapping* mapping = mapping_at(target.mappings(), sp);
-    stack_base = mapping == nullptr ? sp : std::min(mapping->range.end, sp + kLargestBlindCopy);
-  }
-  return {begin, begin + std::min(AddressRange{begin, stack_base}.size(), Target::kLargestStackCopy)};
-}
 
 Result<Capture> hold_and_copy(const Target& target, Tid tid, Address stack_base, std::span<Transfer> also) {
   static const auto kBuffer = std::make_unique_for_overwrite<std::byte[]>(Target::kLargestStackCopy);

@@ -10,7 +10,6 @@
 #include <climits>
 
 #include "base/clock.hpp"
-#include "base/helper_thread.hpp"
 #include "base/text.hpp"
 #include "target/hold.hpp"
 
@@ -110,24 +109,7 @@ Result<Stat> LiveProcess::stat() const {
 
 Millis LiveProcess::monotonic_clock() const { return monotonic_now() + clock_offset_; }
 
-void LiveProcess::read(std::span<Transfer> transfers) {
-  // One core cannot use all of the memory's speed, so a second one takes half of a large read.
-  constexpr std::size_t kLarge = 1 << 20;
-  std::size_t size = 0;
-  for (const auto& transfer : transfers) size += transfer.into.size();
-  if (size < kLarge) {
-    read_error_ = read_all(pid_, transfers);
-  } else if (transfers.size() > 1) {
-    const HelperThread helper([&] { read_all(pid_, transfers.subspan(transfers.size() / 2)); });
-    read_error_ = read_all(pid_, transfers.first(transfers.size() / 2));
-  } else {
-    auto& whole = transfers.front();
-    std::array halves{Transfer{whole.from, whole.into.first(size / 2)},
-                      Transfer{whole.from + size / 2, whole.into.subspan(size / 2)}};
-    read(halves);
-    whole.done = halves[0].done + (halves[0].done == size / 2 ? halves[1].done : 0);
-  }
-}
+void LiveProcess::read(std::span<Transfer> transfers) { read_error_ = read_all(pid_, transfers); }
 
 Error LiveProcess::unreadable(Address address) const {
   if (read_error_ == EPERM || read_error_ == ENOSYS) return no_permission(pid_);
@@ -209,16 +191,12 @@ Result<ScheduledTime> LiveProcess::scheduled_time(Tid tid) const {
 Result<SystemCall> LiveProcess::system_call(Tid tid) const {
   const auto text = TRY(read_task(tid, "syscall"));
   const auto words = split(text, ' ');
-  const auto number = words.size() == 9 ? parse_number<std::uint64_t>(words[0]) : std::nullopt;
-  if (!number) return fail(Fault::kUnavailable, "thread {} is not in a system call", tid);
+  // The call's number, six arguments, sp and pc.
+  if (words.size() != 9) return fail(Fault::kUnavailable, "thread {} is not in a system call", tid);
   const auto hex = [&](std::size_t i) {
     return parse_number<std::uint64_t>(after(trim(words[i]), "0x"), 16).value_or(0);
   };
-  SystemCall call{.number = *number, .sp = {hex(7)}, .pc = {hex(8)}};
-  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    call.arguments.at(i) = hex(i + 1);
-  }
-  return call;
+  return SystemCall{.arguments = {hex(1), hex(2), hex(3), hex(4)}, .sp = {hex(7)}, .pc = {hex(8)}};
 }
 
 Result<Capture> LiveProcess::capture_with(Tid tid, Address stack_base, std::span<Transfer> also) {

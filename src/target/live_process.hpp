@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <unordered_map>
 
@@ -52,7 +53,7 @@ class LiveProcess final : public Target {
   std::vector<Mapping> mappings_;
   std::unordered_map<Tid, Tid> outer_tids_;
   Millis outer_tids_learnt_;
-  int read_error_ = 0;
+  std::atomic<int> read_error_ = 0;
 };
 
 /// The cause of a missing ptrace permission, and how to grant it.

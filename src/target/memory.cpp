@@ -88,6 +88,12 @@ Status Memory::read_fresh(Address address, std::span<std::byte> into) {
   return {};
 }
 
+Result<std::uint64_t> Memory::fresh_number(Address address, std::size_t width) {
+  std::uint64_t value = 0;
+  TRY(read_fresh(address, std::as_writable_bytes(std::span(&value, 1)).first(width)));
+  return value;
+}
+
 void Memory::forget() {
   std::fill(slots_.begin(), slots_.end(), Slot{});
   lines_ = allocated_ = 0;

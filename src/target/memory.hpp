@@ -53,6 +53,7 @@ class Memory {
   void prefetch(std::span<const Address> addresses, std::size_t size);
   /// Past the cache: for a second look, and for bulk that is read once.
   Status read_fresh(Address address, std::span<std::byte> into);
+  Result<std::uint64_t> fresh_number(Address address, std::size_t width);
   /// The next reads see the target anew.
   void forget();
   /// Forgets, and gives the cache's memory back.

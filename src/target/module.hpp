@@ -48,6 +48,9 @@ class Module {
   [[nodiscard]] Result<ByteView> constant_bytes(Address address) const {
     return elf_.constant_bytes(address.value - bias_);
   }
+  [[nodiscard]] Result<std::string_view> constant_string(Address address) const {
+    return load_string(TRY(constant_bytes(address)), 0);
+  }
   /// Null if it has no call frame information.
   Dwarf_CFI_s* cfi();
 

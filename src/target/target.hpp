@@ -59,7 +59,6 @@ struct Capture {
 };
 
 struct SystemCall {
-  std::uint64_t number = 0;
   std::array<std::uint64_t, 4> arguments{};
   Address sp;
   Address pc;
@@ -81,6 +80,7 @@ class Target {
   [[nodiscard]] virtual Pid pid() const = 0;
   [[nodiscard]] virtual const Architecture& architecture() const = 0;
 
+  /// Several threads may read at once.
   virtual void read(std::span<Transfer> transfers) = 0;
   /// Why a read at `address` came up short.
   [[nodiscard]] virtual Error unreadable(Address address) const = 0;
@@ -109,5 +109,8 @@ class Target {
  private:
   virtual Result<Capture> capture_with(Tid tid, Address stack_base, std::span<Transfer> also) = 0;
 };
+
+/// The part of a stack that a capture holds. A null `stack_base` stands for the end of the mapping at `sp`.
+AddressRange stack_to_copy(const Target& target, Address sp, Address stack_base);
 
 }  // namespace hotscope::target

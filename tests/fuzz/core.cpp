@@ -12,8 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace hotscope;
   static const int kFile = memfd_create("core", 0);
   if (ftruncate(kFile, 0) != 0 || pwrite(kFile, data, size, 0) != static_cast<ssize_t>(size)) std::abort();
-  // Nothing lies under this root, so the paths in the input open no file.
-  auto core = target::CoreFile::open(fmt::format("/proc/self/fd/{}", kFile), "/dev/null");
+  // No library lies under this root, and no path leads out of it.
+  auto core = target::CoreFile::open(fmt::format("/proc/self/fd/{}", kFile), "/proc/self/fdinfo");
   if (!core) return 0;
 
   std::array<std::byte, 64> bytes{};
@@ -23,10 +23,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (reads[0].done > bytes.size() || reads[1].done > bytes.size()) std::abort();
   }
   for (const auto tid : (*core)->tids().value_or(std::vector<Tid>())) {
-    (void)(*core)->thread_facts(tid);
-    (void)(*core)->system_call(tid);
-    (void)(*core)->capture(tid, Address{});
+    std::ignore = (*core)->thread_facts(tid);
+    std::ignore = (*core)->system_call(tid);
+    std::ignore = (*core)->capture(tid, Address{});
   }
-  if (auto observer = hotspot::Observer::open(std::move(*core))) (void)observer->observe({.depth = Depth::kDetail});
+  if (auto observer = hotspot::Observer::open(std::move(*core)))
+    std::ignore = observer->observe({.depth = Depth::kDetail});
   return 0;
 }

@@ -111,17 +111,18 @@ def check_against_jcmd(patient):
         wait_for(agrees, "the arenas to agree with native memory tracking")
 
 
-def test_directive_prevents_the_next_compile(any_jdk):
-    with start_concat(any_jdk) as patient:
+@pytest.mark.parametrize("jdk", [jdk for jdk in newest_per_feature() if jdk.feature >= 11])
+def test_directive_prevents_the_next_compile(jdk):
+    with start_concat(jdk) as patient:
         finding = wait_for_finding(RULE, patient.pid, "--window", "0")
         remedy = next(remedy for remedy in finding["remedies"] if remedy["commands"])
         assert "not end the compile in progress" in remedy["summary"]
         script = "\n".join(remedy["commands"]).replace("/tmp/", f"{patient.folder}/")
-        added = subprocess.run(["/bin/sh", "-ec", script], env={"PATH": f"{any_jdk.home}/bin"}, capture_output=True, text=True)
+        added = subprocess.run(["/bin/sh", "-ec", script], env={"PATH": f"{jdk.home}/bin"}, capture_output=True, text=True)
         assert "2 compiler directives added" in added.stdout
         directives = next(patient.folder.glob("*.json"))
         flags = ["-XX:+UnlockDiagnosticVMOptions", f"-XX:CompilerDirectivesFile={directives}"]
-        with start_concat(any_jdk, flags=flags) as fresh:
+        with start_concat(jdk, flags=flags) as fresh:
             patient.process.kill()
             assert_cured(fresh)
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -160,6 +161,20 @@ def test_container_whose_jdk_is_deleted(any_jdk, tmp_path):
         run = subprocess.run(["setpriv", "--bounding-set", "-sys_admin,-checkpoint_restore", BINARY, "compilers", str(pid)],
                              capture_output=True, text=True)
         assert "C2 CompilerThread0" in run.stdout and "has been deleted" in run.stdout
+
+
+@needs_root
+@pytest.mark.skipif(not Path("/proc/self/ns/time").exists(), reason="needs time namespaces")
+def test_jvm_whose_clocks_are_shifted(any_jdk):
+    launcher = ["unshare", "--time", "--monotonic", "864000", "--boottime", "432000", "--fork", "--kill-child"]
+    began = time.monotonic()
+    with quiet(any_jdk, launcher=launcher) as jvm:
+        pid = int(Path(f"/proc/{jvm.pid}/task/{jvm.pid}/children").read_text())
+        listed = next(row for row in hotscope("ps", "--format", "json").json["jvms"] if row["pid"] == pid)
+        report = diagnose(pid, "--window", "0")
+    for uptime in listed["uptime_ms"], report["uptime_ms"]:
+        assert 0 < uptime < (time.monotonic() - began + 1) * 1000
+    assert report["findings"] == []
 
 
 def test_stripped_library(any_jdk, tmp_path):

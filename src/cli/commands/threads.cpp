@@ -26,11 +26,7 @@ Result<report::ThreadsView> take_threads(Case& seen) {
 
 template <class View>
 Result<Exit> show(Output& output, const View& view) {
-  if (output.format() == Format::kJson) {
-    TRY(output.print(to_json_document(view)));
-  } else {
-    TRY(report::print(view, [&](std::string_view text) { return output.print(text); }));
-  }
+  TRY(output.format() == Format::kJson ? print_json_document(view, output.sink()) : report::print(view, output.sink()));
   return Exit::kOk;
 }
 

@@ -29,9 +29,7 @@ Result<ClassGraphLayout> ClassGraphLayout::resolve(Vm& vm) {
                           .object_class = TRY(object_class_field(structs)),
                           .next_klass = {TRY(structs.offset("Klass::_next_sibling")) + word},
                           .klass_data = TRY(structs.pointer("InstanceKlass::_class_loader_data")),
-                          .layout_helper = TRY(structs.integer("Klass::_layout_helper")),
-                          .methods = TRY(structs.pointer("InstanceKlass::_methods")),
-                          .array_data = TRY(structs.offset("Array<Klass*>::_data[0]"))};
+                          .layout_helper = TRY(structs.integer("Klass::_layout_helper"))};
   if (has_bare_loader_data(structs)) {
     // {loader, dependencies, metaspace, lock, unloading, keep alive, anonymous, ..., classes, three lists, next}
     layout.klasses = {layout.next.offset - 4 * word};
@@ -52,7 +50,7 @@ Result<MetaspaceLayout> MetaspaceLayout::resolve(Vm& vm) {
   const auto word = vm.word();
   if (has_bare_loader_data(structs)) return MetaspaceLayout{.spaces = {{{0}, {word}}}, .head = {8 * word}};
   MetaspaceLayout layout{.spaces = {{{2 * word}, {3 * word}}}, .head = {8 + 4 * word}};
-  if (TRY(vm_major_version(vm)) >= kFirstWithLevels) {
+  if (TRY(feature_release(vm)) >= kFirstWithLevels) {
     layout.head = {3 * word};
     layout.chunks = {.next = {6 * word}, .committed_words = 2 * word, .level = 3 * word, .size = 7 * word};
   }

@@ -22,8 +22,6 @@ struct ClassGraphLayout {
   PointerField next_klass;
   PointerField klass_data;
   IntegerField layout_helper;  // Negative for an array class.
-  PointerField methods;
-  std::uint64_t array_data = 0;  // In an Array of pointers, which starts with its length.
 
   static Result<ClassGraphLayout> resolve(Vm& vm);
 };

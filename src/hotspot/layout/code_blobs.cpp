@@ -1,15 +1,13 @@
 #include "hotspot/layout/code_blobs.hpp"
 
+#include "hotspot/layout/variables.hpp"
+
 namespace hotscope::hotspot {
 namespace {
 
 Result<std::vector<Address>> read_heap_list(Vm& vm, const Structs& structs) {
-  constexpr std::int64_t kMostHeaps = 16;
   if (const auto only = structs.pointer("CodeCache::_heap")) return std::vector{TRY(vm.get(*only))};
-  const auto list = TRY(vm.get(TRY(structs.pointer("CodeCache::_heaps"))));
-  const auto count = TRY(vm.get(list, TRY(structs.integer("GrowableArrayBase::_len", "GenericGrowableArray::_len"))));
-  if (count <= 0 || count > kMostHeaps) return fail(Fault::kMalformed, "the list of code heaps is damaged");
-  return vm.memory().pointers(TRY(vm.get(list, TRY(structs.pointer("GrowableArray<int>::_data")))), count);
+  return read_short_list(vm, TRY(vm.get(TRY(structs.pointer("CodeCache::_heaps")))));
 }
 
 /// The first of these fields that exists, be it a pointer or an offset.
@@ -91,7 +89,6 @@ Result<CodeBlobLayout> CodeBlobLayout::resolve(Vm& vm) {
       .pc_entry_size = TRY(structs.size("PcDesc")),
       .pc_offset = TRY(structs.integer("PcDesc::_pc_offset")),
       .scope_offset = TRY(structs.integer("PcDesc::_scope_decode_offset")),
-
   };
   layout.method_handle_deopt_handler =
       part(structs,

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "hotspot/class_graph.hpp"
+#include "hotspot/methods.hpp"
 
 namespace hotscope::hotspot {
 

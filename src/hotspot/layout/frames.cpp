@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hotspot/layout/packed_numbers.hpp"
+#include "hotspot/layout/variables.hpp"
 
 namespace hotscope::hotspot {
 namespace {

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "hotspot/layout/variables.hpp"
+
 namespace hotscope::hotspot {
 namespace {
 
-constexpr std::int64_t kMostListed = 32;
 constexpr std::size_t kUsageWords = 4;  // MemoryUsage: initial, used, committed, max.
 constexpr std::int64_t kHeapPool = 1;
 // A MemoryManager starts with its vtable, ten pools and their number.
@@ -14,11 +15,7 @@ constexpr std::size_t kWordsBeforeName = 12;
 constexpr std::size_t kLastWordSearched = 26;
 
 Result<std::vector<Address>> listed(Vm& vm, std::string_view variable) {
-  const auto& structs = *TRY(vm.structs());
-  const auto list = TRY(vm.memory().pointer(TRY(vm.variable(variable))));
-  const auto count = TRY(vm.get(list, TRY(structs.integer("GrowableArrayBase::_len", "GenericGrowableArray::_len"))));
-  if (count <= 0 || count > kMostListed) return fail(Fault::kMalformed, "{} has {} entries", variable, count);
-  return vm.memory().pointers(TRY(vm.get(list, TRY(structs.pointer("GrowableArray<int>::_data")))), count);
+  return read_short_list(vm, TRY(vm.memory().pointer(TRY(vm.variable(variable)))));
 }
 
 /// Older JDK 8 has a class for each collector where later ones have a name.

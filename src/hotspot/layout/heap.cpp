@@ -5,6 +5,7 @@
 #include "hotspot/flag_table.hpp"
 #include "hotspot/heap.hpp"
 #include "hotspot/layout/packed_numbers.hpp"
+#include "hotspot/layout/variables.hpp"
 #include "hotspot/methods.hpp"
 
 namespace hotscope::hotspot {

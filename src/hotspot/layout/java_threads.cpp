@@ -1,7 +1,7 @@
 #include "hotspot/layout/java_threads.hpp"
 
 #include "hotspot/java_thread.hpp"
-#include "hotspot/layout/packed_numbers.hpp"
+#include "hotspot/layout/variables.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/thread_list.hpp"
 

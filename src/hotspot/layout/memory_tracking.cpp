@@ -1,26 +1,18 @@
 #include "hotspot/layout/memory_tracking.hpp"
 
-#include "base/function_name.hpp"
+#include "hotspot/layout/variables.hpp"
 
 namespace hotscope::hotspot {
-namespace {
-
-Result<AddressRange> table(Vm& vm, std::string_view name) {
-  TRY(vm.variable(name));
-  return vm.library().objects(target::mangle_variable(name)).front().range;
-}
-
-}  // namespace
 
 Result<TrackingLayout> TrackingLayout::resolve(Vm& vm) {
   const auto word = vm.word();
   // Newer JDKs keep the name of the enum's value before the name for people.
-  const auto pairs = table(vm, "NMTUtil::_strings");
-  const auto names = pairs ? *pairs : TRY(table(vm, "NMTUtil::_memory_type_names"));
+  const auto pairs = variable_range(vm, "NMTUtil::_strings");
+  const auto names = pairs ? *pairs : TRY(variable_range(vm, "NMTUtil::_memory_type_names"));
   const auto name_size = pairs ? 2 * word : word;
   const auto count = names.size() / name_size;
-  const auto mallocs = TRY(table(vm, "MallocMemorySummary::_snapshot"));
-  const auto maps = TRY(table(vm, "VirtualMemorySummary::_snapshot"));
+  const auto mallocs = TRY(variable_range(vm, "MallocMemorySummary::_snapshot"));
+  const auto maps = TRY(variable_range(vm, "VirtualMemorySummary::_snapshot"));
   const auto counter_size = mallocs.size() / (2 * count + 1);
   if (count == 0 || counter_size < 2 * word || counter_size % word != 0 || maps.size() % (count * word) != 0) {
     return fail(Fault::kUnavailable, "this JDK lays out its tracking counters in an unknown way");

@@ -1,13 +1,8 @@
 #include "hotspot/layout/packed_numbers.hpp"
 
-namespace hotscope::hotspot {
+#include "hotspot/layout/variables.hpp"
 
-Result<std::int64_t> feature_release(Vm& vm) {
-  const auto& structs = *TRY(vm.structs());
-  // Until JDK 9 the VM had version numbers of its own.
-  if (structs.find("Abstract_VM_Version::_vm_security_version") == nullptr) return 8;
-  return vm.get(TRY(structs.integer("Abstract_VM_Version::_vm_major_version")));
-}
+namespace hotscope::hotspot {
 
 Result<PackedNumberLayout> PackedNumberLayout::resolve(Vm& vm) {
   return PackedNumberLayout{.lowest_byte = TRY(feature_release(vm)) >= 20 ? 1U : 0U};

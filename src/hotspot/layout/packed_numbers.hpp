@@ -29,7 +29,4 @@ class PackedNumbers {
   std::uint32_t lowest_byte_;
 };
 
-/// The JDK's feature release, for the few encodings whose change left no trace in VMStructs.
-Result<std::int64_t> feature_release(Vm& vm);
-
 }  // namespace hotscope::hotspot

@@ -80,7 +80,7 @@ Status locate(Vm& vm, TableLayout& layout, std::string_view neighbour) {
     layout.pointer =
         TRY(variable_near(vm, "_local_table", TRY(vm.variable(fmt::format("{}::{}", layout.name, neighbour)))));
     layout.entry_count = TRY(variable_near(vm, "_items_count", *layout.pointer));
-    if (layout.holds == Holds::kSymbol && TRY(vm_major_version(vm)) >= kFirstWithSymbolsInEntries)
+    if (layout.holds == Holds::kSymbol && TRY(feature_release(vm)) >= kFirstWithSymbolsInEntries)
       layout.holds = Holds::kOwnSymbol;
   }
   return find_inner(vm, layout);

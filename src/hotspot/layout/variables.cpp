@@ -1,11 +1,12 @@
 #include "hotspot/layout/variables.hpp"
 
-#include "base/bytes.hpp"
-
 namespace hotscope::hotspot {
 
-Result<std::int64_t> vm_major_version(Vm& vm) {
-  return vm.get(TRY(TRY(vm.structs())->integer("Abstract_VM_Version::_vm_major_version")));
+Result<std::int64_t> feature_release(Vm& vm) {
+  const auto& structs = *TRY(vm.structs());
+  // Until JDK 9 the VM had version numbers of its own.
+  if (structs.find("Abstract_VM_Version::_vm_security_version") == nullptr) return 8;
+  return vm.get(TRY(structs.integer("Abstract_VM_Version::_vm_major_version")));
 }
 
 Result<AddressRange> variable_range(Vm& vm, std::string_view name) {
@@ -18,11 +19,17 @@ Result<std::vector<std::string>> read_names(Vm& vm, std::string_view variable) {
   std::vector<std::string> names;
   for (const auto text : TRY(vm.memory().pointers(array.begin, array.size() / vm.word()))) {
     // A core lacks the library's constants, and its file is quicker to read than a process.
-    const auto constant =
-        vm.library().constant_bytes(text).and_then([](ByteView bytes) { return load_string(bytes, 0); });
-    names.emplace_back(constant.value_or(""));
+    names.emplace_back(vm.library().constant_string(text).value_or(""));
   }
   return names;
+}
+
+Result<std::vector<Address>> read_short_list(Vm& vm, Address list) {
+  constexpr std::int64_t kLongest = 32;
+  const auto& structs = *TRY(vm.structs());
+  const auto count = TRY(vm.get(list, TRY(structs.integer("GrowableArrayBase::_len", "GenericGrowableArray::_len"))));
+  if (count <= 0 || count > kLongest) return fail(Fault::kMalformed, "the list at {} is damaged", list);
+  return vm.memory().pointers(TRY(vm.get(list, TRY(structs.pointer("GrowableArray<int>::_data")))), count);
 }
 
 }  // namespace hotscope::hotspot

@@ -8,12 +8,15 @@
 
 namespace hotscope::hotspot {
 
-/// For a change that left no trace in what the VM exports. JDK 8's VM calls itself 25, and so needs another test first.
-Result<std::int64_t> vm_major_version(Vm& vm);
+/// For the few changes that left no trace in what the VM exports.
+Result<std::int64_t> feature_release(Vm& vm);
 
 Result<AddressRange> variable_range(Vm& vm, std::string_view name);
 
 /// An array of C strings.
 Result<std::vector<std::string>> read_names(Vm& vm, std::string_view variable);
+
+/// The pointers in a GrowableArray that holds from one to a few dozen.
+Result<std::vector<Address>> read_short_list(Vm& vm, Address list);
 
 }  // namespace hotscope::hotspot

@@ -90,7 +90,7 @@ Result<Deopts> read_deopts(const Reading& reading) {
     std::vector<TrapSite> sites;
     for (auto& [site, pc] : traps) {
       // The ring's own words stand where the code is gone.
-      if (thorough) (void)place(vm, pc, site);
+      if (thorough) std::ignore = place(vm, pc, site);
       sites.push_back(std::move(site));
     }
     return sites;

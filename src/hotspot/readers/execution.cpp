@@ -136,7 +136,7 @@ void read(const Reading& reading) {
     execution.carriers = read_carriers(vm, *threads);
     execution.init_waits = read_init_waits(vm, *threads);
     if (execution.init_waits && !execution.init_waits->empty() && reading.is_last) {
-      (void)add_initialisers_stacks(vm, *execution.init_waits, threads.edit());
+      std::ignore = add_initialisers_stacks(vm, *execution.init_waits, threads.edit());
     }
   }
   reading.observation.execution = std::move(execution);

@@ -4,7 +4,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/helper_thread.hpp"
 #include "hotspot/class_graph.hpp"
+#include "hotspot/class_names.hpp"
 #include "hotspot/loader_metaspace.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/perf_data.hpp"
@@ -17,7 +19,6 @@ namespace {
 constexpr std::size_t kShortWalk = 1'000;
 // A diagnosis looks into a group only from this many loaders on.
 constexpr Count kManyLoaders{50};
-constexpr std::size_t kMostRepeated = 5;
 constexpr int kAttempts = 3;
 
 Status read_counters(Vm& vm, Loaders& loaders) {
@@ -41,125 +42,112 @@ std::optional<Count> count_if_few(Vm& vm) {
   return walked && seen <= kShortWalk ? std::optional(total) : std::nullopt;
 }
 
-/// "Script_17" and "Job$$Lambda$4/0x7f00" as "Script_N" and "Job$$Lambda$N". An anonymous class, "Job$4", stays.
-std::string without_serial_numbers(std::string_view name) {
-  name = before(name, "/");
-  const auto simple = name.rfind('.') + 1;
-  std::string pattern(name.substr(0, simple));
-  for (auto rest = name.substr(simple); !rest.empty();) {
-    const auto digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
-    const bool serial = digits > 0 && (!pattern.ends_with('$') || pattern.ends_with("$Lambda$"));
-    const auto taken = rest.substr(0, std::max<std::size_t>(digits, 1));
-    pattern += serial ? "N" : taken;
-    rest.remove_prefix(taken.size());
-  }
-  return pattern;
-}
-
-struct NameUse {
-  Count classes;
-  Count known_hidden;
-};
-using NameUses = std::unordered_map<Address, NameUse>;  // By Symbol.
-
-/// Counts the hidden classes too: one that is unloaded only with its loader shows by its name alone.
-void read_names_of(Vm& vm, const NameUses& uses, LoaderGroup& group) {
-  std::vector<std::pair<Address, NameUse>> symbols(uses.begin(), uses.end());
-  std::sort(symbols.begin(), symbols.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-  std::unordered_map<std::string, RepeatedClass> by_pattern;
-  for (const auto& [symbol, use] : symbols) {
-    const auto name = read_symbol(vm, symbol).map(external_class_name).value_or("");
-    *group.hidden_classes += contains(name, "/") ? use.classes : use.known_hidden;
-    if (name.empty()) continue;
-    // A name keeps its numbers where they tell no classes apart.
-    const auto [entry, is_new] = by_pattern.try_emplace(without_serial_numbers(name));
-    entry->second = {is_new ? name : entry->first, entry->second.count + use.classes};
-  }
-  auto& repeated = group.repeated_classes;
-  for (auto& [pattern, entry] : by_pattern) {
-    if (entry.count > Count{1}) repeated.push_back(std::move(entry));
-  }
-  std::sort(repeated.begin(), repeated.end(),
-            [](const auto& a, const auto& b) { return std::tie(b.count, a.name) < std::tie(a.count, b.name); });
-  repeated.resize(std::min(repeated.size(), kMostRepeated));
-}
-
-struct Census {
-  std::vector<LoaderGroup> groups;
+struct Batch {
   std::vector<LoaderData> data;
-  std::vector<std::size_t> group_of;  // For each of `data`, like the next.
-  std::vector<SpaceHeads> spaces;
-  bool spaces_read = true;
+  std::vector<SpaceHeads> spaces;  // For each of `data`, like the next.
+  std::vector<std::size_t> groups;
+
+  void add(const LoaderData& loader, SpaceHeads heads, std::size_t group) {
+    data.push_back(loader);
+    spaces.push_back(heads);
+    groups.push_back(group);
+  }
 };
 
-Result<Census> group_loaders(Vm& vm) {
-  Census census;
-  const auto& metaspace = *TRY(vm.layout<MetaspaceLayout>());
-  TRY(for_each_loader_data(vm, [&](const LoaderData& data, Window& window) {
-    const auto heads = read_space_heads(window, metaspace, data.metaspace);
-    census.data.push_back(data);
-    census.spaces.push_back(heads.value_or(SpaceHeads{}));
-    census.spaces_read = census.spaces_read && heads;
-    return true;
-  }));
-  std::unordered_map<Address, std::size_t> by_class;
-  std::map<std::string, std::size_t> by_name;  // A loader's class may itself be loaded many times.
-  for (const auto& data : census.data) {
-    auto group = by_class.find(data.loader_class);
-    if (group == by_class.end()) {
-      const auto name = data.loader_class ? TRY(read_class_name(vm, data.loader_class)) : std::string(kBootLoader);
-      const auto [named, is_new] = by_name.try_emplace(name, census.groups.size());
-      if (is_new) census.groups.push_back({.loader_class = name});
-      group = by_class.emplace(data.loader_class, named->second).first;
+/// What the loaders of each group hold.
+struct Holdings {
+  ClassLists lists;
+  MetaspaceSums metaspace;
+  std::unordered_map<std::size_t, std::pair<Count, NameUses>> classes;
+  Status classes_read;
+  Status metaspace_read;
+
+  void add(const Batch& batch) {
+    if (!classes_read) return;
+    classes_read = lists.for_each(batch.data, [&](const LoadedClass& loaded, std::size_t index) {
+      auto& [count, names] = classes[batch.groups[index]];
+      count += Count{1};
+      if (loaded.is_array) return;
+      auto& use = names[loaded.name];
+      use.classes += Count{1};
+      use.known_hidden += Count{batch.data[index].is_hidden ? 1 : 0};
+    });
+    if (metaspace_read) metaspace_read = metaspace.add(batch.spaces, batch.groups);
+  }
+};
+
+/// The list of loaders can only be followed link by link. Meanwhile a helper looks into those that it has given.
+class Census {
+ public:
+  Census(Vm& vm, const MetaspaceLayout& layout, ClassLists lists, Count fewest)
+      : vm_(vm), layout_(layout), fewest_(fewest), holdings_{std::move(lists), {vm.target(), layout}} {}
+
+  Result<std::vector<LoaderGroup>> take() && {
+    Status added;
+    TRY(for_each_loader_data(vm_, [&](const LoaderData& data, Window& window) {
+      added = add(data, window);
+      return added.has_value();
+    }));
+    TRY(added);
+    helper_.reset();
+    for (std::size_t i = 0; i < early_.data.size(); ++i) {
+      if (is_large(early_.groups[i])) next_.add(early_.data[i], early_.spaces[i], early_.groups[i]);
     }
-    census.group_of.push_back(group->second);
-    census.groups[group->second].loaders += Count{data.is_hidden ? 0 : 1};
+    holdings_.add(next_);
+    TRY(holdings_.classes_read);
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      if (!is_large(i)) continue;
+      const auto& [count, names] = holdings_.classes[i];
+      groups_[i].classes = count;
+      read_class_names(vm_, names, groups_[i]);
+      if (spaces_read_ && holdings_.metaspace_read) groups_[i].metaspace = holdings_.metaspace.of_group(i);
+    }
+    return std::move(groups_);
   }
-  return census;
-}
 
-void keep_large_groups(Census& census) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < census.data.size(); ++i) {
-    if (census.groups[census.group_of[i]].loaders < kManyLoaders) continue;
-    census.data[kept] = census.data[i];
-    census.spaces[kept] = census.spaces[i];
-    census.group_of[kept++] = census.group_of[i];
+ private:
+  [[nodiscard]] bool is_large(std::size_t group) const { return groups_[group].loaders >= fewest_; }
+
+  Result<std::size_t> group_of(Address loader_class) {
+    if (const auto known = by_class_.find(loader_class); known != by_class_.end()) return known->second;
+    const auto name = loader_class ? TRY(read_class_name(vm_, loader_class)) : std::string(kBootLoader);
+    const auto [named, is_new] = by_name_.try_emplace(name, groups_.size());
+    if (is_new) groups_.push_back({.loader_class = name});
+    return by_class_[loader_class] = named->second;
   }
-  census.data.resize(kept);
-  census.spaces.resize(kept);
-  census.group_of.resize(kept);
-}
 
-Status look_into_groups(Vm& vm, Census& census) {
-  for (const auto group : census.group_of) census.groups[group].classes = census.groups[group].hidden_classes = Count{};
-  std::vector<NameUses> names(census.groups.size());
-  TRY(for_each_class(vm, census.data, [&](const LoadedClass& loaded, std::size_t data) {
-    *census.groups[census.group_of[data]].classes += Count{1};
-    if (loaded.is_array) return;
-    auto& use = names[census.group_of[data]][loaded.name];
-    use.classes += Count{1};
-    use.known_hidden += Count{census.data[data].is_hidden ? 1 : 0};
-  }));
-  for (std::size_t i = 0; i < names.size(); ++i) read_names_of(vm, names[i], census.groups[i]);
-
-  if (!census.spaces_read) return {};
-  const auto sizes = metaspace_of(vm, census.spaces).value_or(std::vector<ByteCount>{});
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    auto& sum = census.groups[census.group_of[i]].metaspace;
-    sum = sum.value_or(ByteCount{}) + sizes[i];
+  Status add(const LoaderData& data, Window& window) {
+    const auto group = TRY(group_of(data.loader_class));
+    groups_[group].loaders += Count{data.is_hidden ? 0 : 1};
+    const auto heads = read_space_heads(window, layout_, data.metaspace);
+    spaces_read_ = spaces_read_ && heads;
+    (is_large(group) ? next_ : early_).add(data, heads.value_or(SpaceHeads{}), group);
+    if (next_.data.size() < ClassLists::kBatch) return {};
+    helper_.reset();
+    helper_.emplace([this, batch = std::exchange(next_, {})] { holdings_.add(batch); });
+    return {};
   }
-  return {};
-}
+
+  Vm& vm_;
+  const MetaspaceLayout& layout_;
+  Count fewest_;
+  std::vector<LoaderGroup> groups_;
+  std::unordered_map<Address, std::size_t> by_class_;
+  std::map<std::string, std::size_t> by_name_;  // A loader's class may itself be loaded many times.
+  Batch next_;
+  Batch early_;  // Met while their group was too small to look into.
+  bool spaces_read_ = true;
+  Holdings holdings_;
+  std::optional<HelperThread> helper_;
+};
 
 Result<std::vector<LoaderGroup>> read_groups(Vm& vm, Depth depth) {
-  auto census = TRY(group_loaders(vm));
-  if (depth != Depth::kDetail) keep_large_groups(census);
-  if (!census.data.empty()) TRY(look_into_groups(vm, census));
-  std::sort(census.groups.begin(), census.groups.end(), [](const LoaderGroup& a, const LoaderGroup& b) {
+  const auto fewest = depth == Depth::kDetail ? Count{} : kManyLoaders;
+  auto groups = TRY(Census(vm, *TRY(vm.layout<MetaspaceLayout>()), TRY(ClassLists::open(vm)), fewest).take());
+  std::sort(groups.begin(), groups.end(), [](const LoaderGroup& a, const LoaderGroup& b) {
     return std::tie(b.loaders, b.classes, a.loader_class) < std::tie(a.loaders, a.classes, b.loader_class);
   });
-  return std::move(census.groups);
+  return groups;
 }
 
 Result<Loaders> read_loaders(Vm& vm, Depth depth) {
