@@ -1,5 +1,6 @@
 #include "hotspot/heap.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include <utf8/unchecked.h>
@@ -20,6 +21,9 @@ struct FieldCache {
 
 /// Java's characters are Latin-1 or UTF-16, in which a surrogate may stand alone.
 std::string to_utf8(ByteView characters, std::size_t width) {
+  const auto is_ascii = [](std::byte byte) { return byte < std::byte{0x80}; };
+  if (width == 1 && std::all_of(characters.begin(), characters.end(), is_ascii))
+    return std::string(as_text(characters));
   std::string text;
   const auto at = [&](std::size_t i) { return static_cast<char32_t>(load_unsigned(characters, i, width).value_or(0)); };
   for (std::size_t i = 0; i < characters.size(); i += width) {

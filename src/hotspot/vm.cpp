@@ -86,6 +86,12 @@ Result<const Structs*> Vm::structs() const {
   return &*structs_;
 }
 
+void Vm::remember(Store& store, std::size_t place, Entry (*make)(Vm&)) {
+  auto entry = make(*this);  // It may ask for others, and so move the store.
+  store.resize(places_taken);
+  store[place] = std::move(entry);
+}
+
 Result<Address> Vm::object_symbol(const std::string& mangled, std::string_view shown) {
   const auto look_up = [&]() -> Result<Address> {
     const auto found = library_->objects(mangled);
@@ -118,8 +124,9 @@ void Vm::begin_observation() {
   memory_.forget();
   current_.clear();
   // What the build lacks it will always lack, but a layout that was inferred from torn data may work next time.
-  std::erase_if(lasting_,
-                [](const auto& entry) { return !entry.second && entry.second.error().fault != Fault::kUnavailable; });
+  for (auto& entry : lasting_) {
+    if (entry && !*entry && entry->error().fault != Fault::kUnavailable) entry.reset();
+  }
 }
 
 }  // namespace hotscope::hotspot

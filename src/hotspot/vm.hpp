@@ -2,8 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
-#include <typeindex>
 #include <unordered_map>
 
 #include "hotspot/structs.hpp"
@@ -49,34 +49,36 @@ class Vm {
   /// What holds for the VM's whole life, made once by `static Result<T> T::resolve(Vm&)`: offsets above all.
   template <class T>
   Result<const T*> layout() {
-    return remembered<T>(lasting_, [this] { return T::resolve(*this); });
+    return remembered<T>(lasting_, [](Vm& vm) -> Entry { return std::make_shared<T>(TRY(T::resolve(vm))); });
   }
   /// What several readers need and may change, made once an observation by `static Result<T> T::read(Vm&)`.
   template <class T>
   Result<const T*> current() {
-    return remembered<T>(current_, [this] { return T::read(*this); });
+    return remembered<T>(current_, [](Vm& vm) -> Entry { return std::make_shared<T>(TRY(T::read(vm))); });
   }
   /// A reader's own cache, which lasts for one observation.
   template <class T>
   T& scratch() {
-    return const_cast<T&>(**remembered<T>(current_, [] { return Result<T>(tl::in_place); }));
+    return const_cast<T&>(**remembered<T>(current_, [](Vm& /*vm*/) -> Entry { return std::make_shared<T>(); }));
   }
   /// Drops current(), scratch() and cached memory.
   void begin_observation();
 
  private:
-  using Store = std::unordered_map<std::type_index, Result<std::shared_ptr<void>>>;
+  using Entry = Result<std::shared_ptr<void>>;
+  /// Each type has a place of its own in it. Readers ask for a layout at every step, and a hash would take too long.
+  using Store = std::vector<std::optional<Entry>>;
+  static inline std::size_t places_taken = 0;
 
-  template <class T, class Make>
-  Result<const T*> remembered(Store& store, Make make) {
-    auto found = store.find(typeid(T));
-    if (found == store.end()) {
-      const auto share = [](T&& value) -> std::shared_ptr<void> { return std::make_shared<T>(std::move(value)); };
-      found = store.emplace(typeid(T), make().map(share)).first;
-    }
-    if (!found->second) return tl::unexpected(found->second.error());
-    return static_cast<const T*>(found->second->get());
+  template <class T>
+  Result<const T*> remembered(Store& store, Entry (*make)(Vm&)) {
+    static const auto kPlace = places_taken++;
+    if (kPlace >= store.size() || !store[kPlace]) remember(store, kPlace, make);
+    const auto& found = *store[kPlace];
+    if (!found) return tl::unexpected(found.error());
+    return static_cast<const T*>(found->get());
   }
+  void remember(Store& store, std::size_t place, Entry (*make)(Vm&));
   Result<Address> object_symbol(const std::string& mangled, std::string_view shown);
   Status check_started();
 

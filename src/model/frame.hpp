@@ -32,6 +32,7 @@ struct Frame {
 
   Address method;  // The VM's Method, for other readers of the same observation. It is not stored.
 
+  bool operator==(const Frame&) const = default;
   [[nodiscard]] bool is_java() const { return kind != FrameKind::kNative && kind != FrameKind::kStub; }
 };
 

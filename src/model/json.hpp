@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/address.hpp"
+#include "base/shared_list.hpp"
 #include "base/shared_text.hpp"
 #include "base/text_sink.hpp"
 #include "base/units.hpp"
@@ -71,6 +72,10 @@ class JsonWriter {
     open('[');
     for (const auto& item : items) write(item);
     close(']');
+  }
+  template <class T>
+  void write(const SharedList<T>& list) {
+    write(list.items());
   }
   template <class T, class Less>
   void write(const std::map<std::string, T, Less>& entries) {

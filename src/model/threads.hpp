@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_list.hpp"
 #include "base/units.hpp"
 #include "model/frame.hpp"
 
@@ -55,7 +56,7 @@ struct Thread {
   std::optional<Share> recent_cpu;   // Over a window, as top gives it.
   std::optional<Millis> elapsed;     // Since the thread started.
   std::string activity;              // The compile task or VM operation that it works on.
-  std::vector<Frame> frames;         // Innermost first.
+  SharedList<Frame> frames;          // Innermost first.
   std::string stack_ends;            // Why the frames are missing or stop short of the thread's root.
   std::vector<LockUse> locks;
   std::string awaited_class;               // A class whose initialisation it waits for.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <iterator>
 #include <span>
 #include <unordered_map>
 
@@ -82,7 +81,9 @@ class DumpWriter {
  private:
   template <class... Args>
   void add(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    fmt::memory_buffer piece;
+    fmt::format_to(fmt::appender(piece), format, std::forward<Args>(args)...);
+    text_.append(piece.data(), piece.size());
   }
 
   void title(const Thread& thread) {
@@ -124,17 +125,31 @@ class DumpWriter {
   }
 
   void frames(const Thread& thread, std::size_t begin, std::size_t end) {
+    if (thread.frames.data() != stack_.frames) write_out(thread.frames);
+    auto add_lines_to = [&, next = begin](std::size_t stop) mutable {
+      text_.append(stack_.text, stack_.starts[next], stack_.starts[stop] - stack_.starts[next]);
+      next = stop;
+    };
     const Frame* top = thread.top_java_frame();
     for (auto i = begin; i < end; ++i) {
-      const auto& frame = thread.frames[i];
-      text_ += line_of(frame);
-      if (&frame == top && !thread.awaited_class.empty()) {
+      if (&thread.frames[i] == top && !thread.awaited_class.empty()) {
+        add_lines_to(i + 1);
         add("\t- waiting on the Class initialization monitor for {}\n", printable(thread.awaited_class));
       }
       for (const auto& use : thread.locks) {
-        if (use.frame == static_cast<std::int32_t>(i) && use.relation != LockRelation::kOwned) lock(use);
+        if (use.frame != static_cast<std::int32_t>(i) || use.relation == LockRelation::kOwned) continue;
+        add_lines_to(i + 1);
+        lock(use);
       }
     }
+    add_lines_to(end);
+  }
+
+  void write_out(const std::vector<Frame>& frames) {
+    stack_.frames = frames.data();
+    stack_.text.clear();
+    stack_.starts = {0};
+    for (const auto& frame : frames) stack_.starts.push_back((stack_.text += line_of(frame)).size());
   }
 
   void locks_outside_frames(const Thread& thread) {
@@ -181,6 +196,12 @@ class DumpWriter {
   const TextSink& sink_;
   bool decimal_ids_;
   std::string text_;
+  /// The last thread's frames, which the next often shares.
+  struct {
+    const Frame* frames = nullptr;
+    std::string text;
+    std::vector<std::size_t> starts{0};  // Of each line, and of the one that would follow.
+  } stack_;
   std::array<std::pair<const Frame*, std::string>, 1021> lines_{};
 };
 

@@ -112,9 +112,9 @@ Finding describe_crash(const Crash& crash) {
   if (!crash.vm_operation.empty()) evidence.notes.push_back("during the VM operation " + crash.vm_operation);
 
   auto thread = crash.thread;
-  thread.frames.erase(thread.frames.begin(),
-                      std::find_if_not(thread.frames.begin(), thread.frames.end(), reports_error));
-  if (thread.frames.empty() && crash.problem_frame) thread.frames.push_back(*crash.problem_frame);
+  auto& frames = thread.frames.edit();
+  frames.erase(frames.begin(), std::find_if_not(frames.begin(), frames.end(), reports_error));
+  if (frames.empty() && crash.problem_frame) frames.push_back(*crash.problem_frame);
   evidence.stacks.push_back(std::move(thread));
   if (crash.thread.name.empty() && crash.thread.frames.empty()) {
     finding.collect_next.push_back({.summary = "This is only the start of the fatal error log. The file has the "

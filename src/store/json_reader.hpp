@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/address.hpp"
+#include "base/shared_list.hpp"
 #include "base/shared_text.hpp"
 #include "base/units.hpp"
 #include "model/part.hpp"
@@ -110,6 +111,10 @@ struct Slots {
   template <class T>
   static Slot of(Part<T>& field) {
     return of(field.edit());
+  }
+  template <class T>
+  static Slot of(SharedList<T>& list) {
+    return of(list.edit());
   }
   template <class T>
   static Slot of(std::vector<T>& items) {

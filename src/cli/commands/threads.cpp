@@ -44,9 +44,7 @@ Result<Exit> run(CommandLine& line) {
 
   prepare_large_heap();
   auto seen = TRY(read_case(options, request));
-  // It is never freed: the process is about to end, and each frame would take its time.
-  static auto* const kept = new report::ThreadsView;
-  auto& view = *kept = TRY(take_threads(seen));
+  auto view = TRY(take_threads(seen));
   const auto total = std::ssize(view.threads);
   std::erase_if(view.threads, std::not_fn(request.wants_stack));
   if (view.threads.empty()) return fail(Fault::kUnavailable, "no thread matches among {}", counted(total, "thread"));

@@ -129,7 +129,7 @@ void CrashLog::take(std::string_view text) {
 }
 
 void CrashLog::take_frame(std::string_view text) {
-  auto& frames = section_ == Section::kJavaFrames ? java_frames_ : crash_.thread.frames;
+  auto& frames = section_ == Section::kJavaFrames ? java_frames_ : crash_.thread.frames.edit();
   if (text.starts_with("...<more frames>")) crash_.thread.stack_ends = "the log shows no more";
   if (auto frame = parse_crash_frame(text); frame && frames.size() < kDeepestStack) frames.push_back(std::move(*frame));
 }
@@ -197,14 +197,14 @@ Compilers CrashLog::compilers(std::optional<Millis> uptime) {
                            .tid = crash_.thread.tid,
                            .busy = true,
                            .task = *crash_.task,
-                           .frames = crash_.thread.frames});
+                           .frames = crash_.thread.frames.items()});
   }
   return all;
 }
 
 Sighting CrashLog::finish() {
   auto& seen = sighting_.observation;
-  auto& frames = crash_.thread.frames;
+  auto& frames = crash_.thread.frames.edit();
   // The native walk often stops at the first frame of Java code.
   if (std::none_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.is_java(); })) {
     frames.insert(frames.end(), java_frames_.begin(), java_frames_.end());

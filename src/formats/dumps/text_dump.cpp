@@ -29,7 +29,8 @@ std::size_t key_of(const Thread& thread, bool in_excerpt) {
 void put_mounted_first(Thread& thread, std::size_t carrier_frames) {
   const auto own = static_cast<std::int32_t>(carrier_frames);
   const auto mounted = static_cast<std::int32_t>(thread.frames.size()) - own;
-  std::rotate(thread.frames.begin(), thread.frames.begin() + own, thread.frames.end());
+  auto& frames = thread.frames.edit();
+  std::rotate(frames.begin(), frames.begin() + own, frames.end());
   thread.mounted_frames = mounted;
   for (auto& lock : thread.locks) {
     if (lock.frame) *lock.frame += *lock.frame < own ? mounted : -own;

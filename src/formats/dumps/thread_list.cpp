@@ -18,17 +18,17 @@ Thread& ThreadList::add(Thread&& thread) {
   return added;
 }
 
-std::vector<Frame> ThreadList::take_room() {
-  constexpr std::size_t kUsualDepth = 8;
-  std::vector<Frame> room;
-  if (threads_.empty()) {
-    room.reserve(kUsualDepth);
-    return room;
+SharedList<Frame> ThreadList::take_room() {
+  if (threads_.empty()) return {};
+  auto room = std::exchange(threads_.back().frames, {});
+  if (room.empty()) return room;
+  auto& read = room.edit();
+  if (threads_.size() > 1 && threads_.end()[-2].frames.items() == read) {
+    threads_.back().frames = threads_.end()[-2].frames;
+  } else {
+    threads_.back().frames = std::vector(std::move_iterator(read.begin()), std::move_iterator(read.end()));
   }
-  auto& frames = threads_.back().frames;
-  room.swap(frames);
-  frames.assign(std::move_iterator(room.begin()), std::move_iterator(room.end()));
-  room.clear();
+  read.clear();
   return room;
 }
 
@@ -38,7 +38,7 @@ void ThreadList::add_frame(const Frame& frame) {
     if (thread.stack_ends.empty()) thread.stack_ends = FrameAllowance::kStackEnds;
     return;
   }
-  thread.frames.push_back(frame);
+  thread.frames.edit().push_back(frame);
 }
 
 Threads ThreadList::take(std::string& problem) {

@@ -24,8 +24,8 @@ class ThreadList {
   Threads take(std::string& problem);
 
  private:
-  /// Each stack is read into the same vector, and then moved to one of its own size.
-  std::vector<Frame> take_room();
+  /// Each stack is read into the same vector, and then moved to one of its own size unless it repeats the last.
+  SharedList<Frame> take_room();
 
   std::vector<Thread> threads_;
   FrameAllowance allowance_;

@@ -94,7 +94,7 @@ void add_to_compiler(CompilerThread& compiler, const Thread& thread) {
   const bool busy = calls(thread, "CompileBroker::invoke_compiler_on_method") || compiler_phase(thread.frames);
   // The stack was not taken at the very instant of the dump. One that contradicts it is not of its task.
   if (compiler.busy == true ? idle : compiler.busy == false && busy) return;
-  compiler.frames = thread.frames;
+  compiler.frames = thread.frames.items();
   if (idle || busy) compiler.busy = !idle;
 }
 

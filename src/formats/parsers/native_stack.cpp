@@ -88,7 +88,7 @@ class Parser final : public LineParser {
       return false;
     }
     if (*number == 0 && next_number_ == 1 && !prompted_) {
-      list_.last()->frames.clear();  // gdb's `thread` command prints the top frame, and `bt` prints it again.
+      list_.last()->frames = {};  // gdb's `thread` command prints the top frame, and `bt` prints it again.
     } else if (*number < next_number_ || list_.last() == nullptr) {
       if (!prompted_) close();
       begin_thread({.tid = prompted_}, line);

@@ -32,14 +32,12 @@ class ThreadsReader {
       : reading_(reading), vm_(reading.vm), request_(reading.request), is_detail_(request_.depth == Depth::kDetail) {}
 
   Result<Threads> read() && {
+    KernelFacts kernel(vm_.target(), reading_.observation.thread_count.value_or(Count{}));
     const auto java = vm_.current<JavaThreads>();
     if (!java && !vm_.target().is_live()) return tl::unexpected(java.error());
     if (java) objects_ = (*java)->threads;
     java_count_ = objects_.size();
-    TRY(list_other_threads());
-    std::vector<std::optional<Tid>> tids;
-    for (const auto& object : objects_) tids.push_back(object.tid);
-    KernelFacts kernel(vm_.target(), std::move(tids));
+    add_other_threads(TRY(kernel.tids()));
 
     threads_.reserve(objects_.size());
     for (const auto& object : objects_) {
@@ -53,6 +51,9 @@ class ThreadsReader {
     locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
     read_stacks(kernel);
     add_lock_waits(locks_.waits, threads_);
+    // These have ended since the kernel listed them.
+    if (vm_.target().is_live())
+      std::erase_if(threads_, [](const Thread& t) { return !t.address && t.kernel_state.empty(); });
     Threads all{std::move(threads_)};
     if (locks_.unread > 0)
       all.partial = fmt::format("the locks of {} could not be read", counted(locks_.unread, "thread"));
@@ -60,15 +61,12 @@ class ThreadsReader {
   }
 
  private:
-  Status list_other_threads() {
+  void add_other_threads(const std::vector<Tid>& tids) {
     std::unordered_set<Tid> known;
     for (const auto& object : objects_) known.insert(object.tid.value_or(Tid{}));
-    auto tids = TRY(vm_.target().tids());
-    std::sort(tids.begin(), tids.end());
     for (const Tid tid : tids) {
       if (!known.contains(tid)) objects_.push_back({.inner_tid = tid, .tid = tid});
     }
-    return {};
   }
 
   void add_facts(KernelFacts& kernel) {

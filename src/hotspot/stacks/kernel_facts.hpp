@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -14,16 +15,19 @@ namespace hotscope::hotspot {
 
 class KernelFacts {
  public:
-  KernelFacts(const target::Target& target, std::vector<std::optional<Tid>> tids);
+  KernelFacts(const target::Target& target, Count threads);
 
-  /// Waits for them, the first time. `threads` are those of `tids`, in order; one without a name gets the kernel's.
+  /// Every thread's id, in order.
+  const Result<std::vector<Tid>>& tids();
+  /// Waits for the facts. A thread without a name gets the kernel's.
   void add_to(std::span<Thread> threads);
 
  private:
   void read_rest();
 
   const target::Target& target_;
-  std::vector<std::optional<Tid>> tids_;
+  std::once_flag listed_;
+  Result<std::vector<Tid>> tids_;
   std::vector<target::ThreadFacts> facts_;
   std::atomic<std::size_t> next_ = 0;
   std::optional<HelperThread> helper_;

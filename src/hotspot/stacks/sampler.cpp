@@ -73,7 +73,7 @@ Status Sampler::look_at(Tid tid, Account& account, SampleTable& into) {
   TRY(reader_->read_held(account.object.value_or(VmThread{.tid = tid}), is_java, thread));
   const auto samples = static_cast<std::int64_t>(account.unsampled / interval_);
   account.unsampled -= interval_ * static_cast<double>(samples);
-  into.add({thread.name, std::move(thread.frames), Count{std::min(samples, kMostSamplesAtOnce)}, thread.stack_ends});
+  into.add({thread.name, thread.frames, Count{std::min(samples, kMostSamplesAtOnce)}, thread.stack_ends});
   return {};
 }
 

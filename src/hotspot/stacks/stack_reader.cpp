@@ -28,21 +28,26 @@ void StackReader::fill(const Walk& walk, const VmThread& thread, const StackCopy
     if (options_.natives == Natives::kAll || first_java == walk.frames.end() || is_java(frame)) return true;
     return options_.natives == Natives::kAboveJava && &frame < &*first_java;
   };
-  std::size_t count = 0;
-  for (const auto& frame : walk.frames) count += frame.site->frames.size();
   into.locks.clear();
   into.mounted_frames.reset();
-  into.frames.clear();
-  into.frames.reserve(count);
+  kept_.clear();
+  std::int32_t count = 0;
   for (const auto& frame : walk.frames) {
     if (is_kept(frame)) {
-      const auto index = static_cast<std::int32_t>(into.frames.size());
-      for (const auto& method : frame.site->frames) into.frames.push_back(method);
+      kept_.push_back(frame.site);
       // A lock that cannot be read is left out here. If anybody waits for it, its monitor still names the owner.
-      if (options_.locks) std::ignore = read_frame_locks(vm_, layout_, thread.address, stack, frame, index, into.locks);
+      if (options_.locks) std::ignore = read_frame_locks(vm_, layout_, thread.address, stack, frame, count, into.locks);
+      count += static_cast<std::int32_t>(frame.site->frames.size());
     }
-    if (&frame + 1 == walk.frames.data() + walk.mounted) into.mounted_frames = into.frames.size();
+    if (&frame + 1 == walk.frames.data() + walk.mounted) into.mounted_frames = count;
   }
+  const auto [known, is_new] = stacks_.try_emplace(kept_);
+  if (is_new) {
+    auto& frames = known->second.edit();
+    frames.reserve(count);
+    for (const auto* site : kept_) frames.insert(frames.end(), site->frames.begin(), site->frames.end());
+  }
+  into.frames = known->second;
   into.stack_ends = walk.ends;
   if (!walk.ends.empty() && stack.start + stack.bytes.size() < thread.stack.end &&
       stack.bytes.size() >= target::Target::kLargestStackCopy) {

@@ -1,6 +1,7 @@
 // Copies threads' stacks, disturbing them as little as can be, and turns them into frames and locks.
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "hotspot/stacks/walker.hpp"
@@ -58,6 +59,8 @@ class StackReader {
   Options options_;
   CodeSites sites_;
   std::vector<std::byte> buffer_;
+  std::vector<const CodeSite*> kept_;
+  std::map<std::vector<const CodeSite*>, SharedList<Frame>> stacks_;
 };
 
 }  // namespace hotscope::hotspot

@@ -115,6 +115,8 @@ Walk Walker::finish(std::string_view ends) {
 }
 
 Walk Walker::from_anchor(Anchor anchor) && {
+  constexpr std::size_t kUsualDepth = 64;
+  walk_.frames.reserve(kUsualDepth);
   while (anchor.sp) {
     const auto entry = anchored_frames(anchor);
     if (!entry) return finish(kBrokenStack);

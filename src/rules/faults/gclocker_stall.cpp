@@ -18,7 +18,7 @@ void blame(Seen<Execution> look, Finding& finding) {
   for (const Tid tid : look->gc_locker->inside) {
     const auto* thread = find_thread(*look.at, tid);
     if (thread == nullptr) continue;
-    std::erase_if(finding.evidence.stacks.emplace_back(*thread).frames,
+    std::erase_if(finding.evidence.stacks.emplace_back(*thread).frames.edit(),
                   [](const Frame& frame) { return !frame.is_java(); });
     finding.culprits.push_back(thread_culprit(*thread, "is in a critical section"));
     const auto* native = thread->top_java_frame();
