@@ -121,8 +121,12 @@ Result<std::string> Vm::type_of(Address object) {
 }
 
 void Vm::begin_observation() {
-  memory_.forget();
   current_.clear();
+  forget_torn();
+}
+
+void Vm::forget_torn() {
+  memory_.forget();
   // What the build lacks it will always lack, but a layout that was inferred from torn data may work next time.
   for (auto& entry : lasting_) {
     if (entry && !*entry && entry->error().fault != Fault::kUnavailable) entry.reset();

@@ -61,7 +61,9 @@ class Vm {
   T& scratch() {
     return const_cast<T&>(**remembered<T>(current_, [](Vm& /*vm*/) -> Entry { return std::make_shared<T>(); }));
   }
-  /// Drops current(), scratch() and cached memory.
+  /// Drops cached memory, and the layouts that could not be inferred from it.
+  void forget_torn();
+  /// Drops current() and scratch() as well.
   void begin_observation();
 
  private:

@@ -152,7 +152,7 @@ def test_a_stall_in_every_form_of_safepoint_log(release):
     else:
         flags += [f"-Xlog:safepoint,gc:file={i}.log:{names}" for i, names in enumerate(decorators)] + ["-Xlog:safepoint"]
         files = ["output.log"] + [f"{i}.log" for i in range(len(decorators))]
-    with Patient(release, "LongSafepointSync", 1200, flags=flags, seconds=1) as patient:
+    with Patient(release, "LongSafepointSync", 2500, flags=flags, seconds=3) as patient:
         patient.process.wait(timeout=120)
         text = patient.output()
         pauses = [float(s) * 1e3 for s in re.findall(r"were stopped: ([\d.]+)", text)]

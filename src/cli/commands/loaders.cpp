@@ -1,6 +1,5 @@
 #include "report/loaders.hpp"
 
-#include "cli/large_heap.hpp"
 #include "cli/source.hpp"
 
 namespace hotscope::cli::commands {
@@ -12,11 +11,7 @@ extern const Command loaders{
     .examples =
         "hotscope loaders 4242\n"
         "hotscope loaders core.4242 --format json",
-    .run =
-        [](CommandLine& line) {
-          prepare_large_heap();
-          return show_detail(line, {Subject::kLoaders}, 0_s, report::loaders_view);
-        },
+    .run = [](CommandLine& line) { return show_detail(line, {Subject::kLoaders}, 0_s, report::loaders_view); },
 };
 
 }  // namespace hotscope::cli::commands

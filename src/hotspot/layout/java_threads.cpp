@@ -6,6 +6,33 @@
 #include "hotspot/thread_list.hpp"
 
 namespace hotscope::hotspot {
+namespace {
+
+Result<ThreadObjectLayout> layout_from_a_thread(Vm& vm, const Heap& heap) {
+  const auto any_thread = TRY(thread_object(vm, TRY(vm.current<JavaThreads>())->threads.front().address));
+  // A subclass may have a field of the same name as one of Thread's.
+  constexpr int kMostSuperclasses = 64;
+  auto klass = TRY(heap.class_of(any_thread));
+  for (int depth = 0; TRY(read_class_name(vm, klass)) != "java.lang.Thread"; ++depth) {
+    if (depth == kMostSuperclasses) return fail(Fault::kMalformed, "there is no thread at {}", any_thread);
+    klass = TRY(vm.get(klass, TRY(vm.layout<HeapLayout>())->super));
+  }
+  ThreadObjectLayout layout{.name = TRY(heap.field(klass, "name")),
+                            .id = TRY(heap.field(klass, "tid")),
+                            .park_blocker = TRY(heap.field(klass, "parkBlocker")),
+                            .java_thread = TRY(heap.field(klass, "eetop"))};
+  auto holder_class = klass;
+  if (const auto holder = heap.field(klass, "holder")) {
+    layout.holder = *holder;
+    holder_class = TRY(heap.class_of(TRY(heap.object(any_thread, *holder))));
+  }
+  layout.daemon = TRY(heap.field(holder_class, "daemon"));
+  layout.priority = TRY(heap.field(holder_class, "priority"));
+  layout.status = TRY(heap.field(holder_class, "threadStatus"));
+  return layout;
+}
+
+}  // namespace
 
 Result<JavaThreadLayout> JavaThreadLayout::resolve(Vm& vm) {
   const auto& structs = *TRY(vm.structs());
@@ -45,27 +72,9 @@ Result<OtherThreadLayout> OtherThreadLayout::resolve(Vm& vm) {
 }
 
 Result<ThreadObjectLayout> ThreadObjectLayout::resolve(Vm& vm) {
-  const auto heap = TRY(Heap::of(vm));
-  const auto any_thread = TRY(thread_object(vm, TRY(vm.current<JavaThreads>())->threads.front().address));
-  // A subclass may have a field of the same name as one of Thread's.
-  constexpr int kMostSuperclasses = 64;
-  auto klass = TRY(heap.class_of(any_thread));
-  for (int depth = 0; TRY(read_class_name(vm, klass)) != "java.lang.Thread"; ++depth) {
-    if (depth == kMostSuperclasses) return fail(Fault::kMalformed, "there is no thread at {}", any_thread);
-    klass = TRY(vm.get(klass, TRY(vm.layout<HeapLayout>())->super));
-  }
-  ThreadObjectLayout layout{.name = TRY(heap.field(klass, "name")),
-                            .id = TRY(heap.field(klass, "tid")),
-                            .park_blocker = TRY(heap.field(klass, "parkBlocker")),
-                            .java_thread = TRY(heap.field(klass, "eetop"))};
-  auto holder_class = klass;
-  if (const auto holder = heap.field(klass, "holder")) {
-    layout.holder = *holder;
-    holder_class = TRY(heap.class_of(TRY(heap.object(any_thread, *holder))));
-  }
-  layout.daemon = TRY(heap.field(holder_class, "daemon"));
-  layout.priority = TRY(heap.field(holder_class, "priority"));
-  layout.status = TRY(heap.field(holder_class, "threadStatus"));
+  auto layout = layout_from_a_thread(vm, TRY(Heap::of(vm)));
+  // Whatever seemed to be lacking, the objects may just have been on the move.
+  if (!layout && layout.error().fault == Fault::kUnavailable) layout.error().fault = Fault::kMalformed;
   return layout;
 }
 

@@ -12,6 +12,7 @@ namespace hotscope::hotspot {
 
 struct SafepointLayout {
   static constexpr std::int64_t kSynchronizing = 1;
+  static constexpr std::uint64_t kSynchronized = 2;
 
   /// From JDK 13. The times are in nanoseconds.
   struct Tracing {

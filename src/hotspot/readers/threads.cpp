@@ -5,6 +5,7 @@
 
 #include "hotspot/last_safepoint.hpp"
 #include "hotspot/reader.hpp"
+#include "hotspot/second_look.hpp"
 #include "hotspot/stacks/census.hpp"
 #include "hotspot/stacks/kernel_facts.hpp"
 #include "hotspot/stacks/lock_waits.hpp"
@@ -140,8 +141,7 @@ class ThreadsReader {
 
   /// Objects move and locks change hands between one read and the next. Those who wait or hold are then read again.
   void settle_locks(StackReader& reader, std::span<StackJob> jobs) {
-    for (int attempt = 1; attempt < kAttempts && vm_.target().is_live() && !agree(locks_, threads_); ++attempt) {
-      vm_.memory().forget();
+    for (int attempt = 1; attempt < kAttempts && !agree(locks_, threads_) && prepare_second_look(vm_); ++attempt) {
       std::vector<StackJob> again;
       for (const auto& job : jobs) {
         if (job.into->locks.empty() && job.into->state != "BLOCKED") continue;

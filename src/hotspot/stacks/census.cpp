@@ -7,6 +7,7 @@
 #include "hotspot/java_thread.hpp"
 #include "hotspot/layout/java_threads.hpp"
 #include "hotspot/layout/thread_list.hpp"
+#include "hotspot/second_look.hpp"
 
 namespace hotscope::hotspot {
 namespace {
@@ -69,10 +70,9 @@ std::string describe(const CompileTask& task) {
 
 void update_state(Vm& vm, const VmThread& thread, Thread& described) {
   // The object may have moved since its address was cached. A thread that is attaching has none to read.
-  constexpr int kAttempts = 3;
-  for (int attempt = 1; !describe_thread_object(vm, thread.address, described) && attempt < kAttempts; ++attempt) {
-    if (!vm.target().is_live() || !vm.layout<ThreadObjectLayout>()) break;
-    vm.memory().forget();
+  constexpr int kAttempts = 5;
+  for (int attempt = 1; !describe_thread_object(vm, thread.address, described); ++attempt) {
+    if (attempt == kAttempts || !prepare_second_look(vm)) break;
   }
   if (const auto state = vm_state(vm, thread.address)) described.vm_state = name_of(*state);
 }
