@@ -1,6 +1,7 @@
 """`memory` and `codecache` against the kernel and the JVM's own tools, and the rules for memory and containers."""
 
 import re
+import subprocess
 import signal
 from pathlib import Path
 
@@ -128,7 +129,9 @@ def test_memory_limit(release):
             assert "memory-limit" in diagnose(patient.pid, "--window", "0")["passed"]
 
 
-def test_page_cache_does_not_count_against_the_limit(any_jdk):
+def test_page_cache_does_not_count_against_the_limit(any_jdk, tmp_path):
+    if subprocess.check_output(["stat", "--file-system", "--format=%T", tmp_path]).strip() == b"tmpfs":
+        pytest.skip("temporary files are kept in memory here, and so do count")
     with cgroup("memory") as group:
         group.limit_memory(150 * MB)
         with Patient(any_jdk, "MemoryHog", 0, 0, 200, flags=["-Xmx32m"], launcher=group.launcher) as patient:

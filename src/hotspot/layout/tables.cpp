@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "hotspot/flag_table.hpp"
 #include "hotspot/layout/methods.hpp"
@@ -21,8 +22,8 @@ constexpr std::size_t kConcurrentHeaderWords = 32;
 Result<TableShape> concurrent_shape(Vm& vm, Address inner) {
   const auto words = TRY(vm.memory().pointers(inner, 4));
   const auto size = words[2].value;
-  if (size < 2 || size > kMostBuckets || !std::has_single_bit(size) || words[1].value != std::bit_width(size) - 1 ||
-      words[3].value != size - 1) {
+  if (size < 2 || size > kMostBuckets || !std::has_single_bit(size) ||
+      std::cmp_not_equal(words[1].value, std::countr_zero(size)) || words[3].value != size - 1) {
     return fail(Fault::kMalformed, "there is no concurrent table at {}", inner);
   }
   return TableShape{.buckets = words[0], .size = size, .is_concurrent = true, .next = {0}, .value = {vm.word()}};
