@@ -36,4 +36,10 @@ struct Frame {
   [[nodiscard]] bool is_java() const { return kind != FrameKind::kNative && kind != FrameKind::kStub; }
 };
 
+/// A Java frame outside the JDK's own packages.
+bool is_application(const Frame& frame);
+
+/// "pkg.Class::method (Class.java:12)"
+std::string describe(const Frame& frame);
+
 }  // namespace hotscope

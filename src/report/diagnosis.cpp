@@ -81,11 +81,6 @@ std::string describe(const Jvm& jvm) {
                      join(facts, ", "));
 }
 
-std::string describe(const Frame& frame) {
-  if (frame.file.empty() || !frame.line) return std::string(frame.name);
-  return fmt::format("{} ({}:{})", frame.name, frame.file, *frame.line);
-}
-
 std::string describe(const Thread& thread) {
   auto text = thread.name.empty() ? std::string("a thread") : fmt::format("\"{}\"", thread.name);
   if (thread.tid) text += fmt::format(" (tid {0}, {0:#x})", *thread.tid);
@@ -95,10 +90,7 @@ std::string describe(const Thread& thread) {
 std::string whereabouts(const Thread& thread) {
   if (!thread.activity.empty()) return thread.activity;
   if (thread.frames.empty()) return thread.stack_ends;
-  const auto own = std::find_if(thread.frames.begin(), thread.frames.end(), [](const Frame& frame) {
-    const auto name = frame.name.view();
-    return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
-  });
+  const auto own = std::find_if(thread.frames.begin(), thread.frames.end(), is_application);
   const auto top = describe(thread.frames.front());
   return own == thread.frames.begin() || own == thread.frames.end() ? top : top + " under " + describe(*own);
 }

@@ -18,9 +18,6 @@ void write_headline(Page& page, const Finding& finding);
 /// "JVM 42: com.shop.Main, JDK 17.0.8"
 std::string describe(const Jvm& jvm);
 
-/// "pkg.Class::method (File.java:12)"
-std::string describe(const Frame& frame);
-
 /// "\"main\" (tid 42, 0x2a)"
 std::string describe(const Thread& thread);
 

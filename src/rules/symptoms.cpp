@@ -32,11 +32,6 @@ bool has_stacks(const Threads& threads) {
                      [](const Thread& thread) { return thread.top_java_frame() != nullptr; });
 }
 
-bool is_application(const Frame& frame) {
-  const auto name = frame.name.view();
-  return frame.is_java() && !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.");
-}
-
 const Frame* application_frame(const std::vector<Frame>& frames) {
   auto frame = std::find_if(frames.begin(), frames.end(), is_application);
   if (frame == frames.end()) frame = std::find_if(frames.begin(), frames.end(), std::mem_fn(&Frame::is_java));

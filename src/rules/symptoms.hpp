@@ -22,9 +22,6 @@ const Thread* find_thread(const Observation& observation, Tid tid);
 /// A list from top, or from a crash log, has none.
 bool has_stacks(const Threads& threads);
 
-/// Whether it is a Java frame, and not the JDK's own.
-bool is_application(const Frame& frame);
-/// The innermost such frame; failing that, the innermost Java frame. Null if there is none.
 const Frame* application_frame(const std::vector<Frame>& frames);
 
 inline MethodId method_of(const Frame& frame) { return {std::string(frame.name), std::string(frame.signature)}; }

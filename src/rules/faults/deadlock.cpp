@@ -72,11 +72,6 @@ std::string describe(const LockUse& lock) {
                      name.empty() ? "object" : name, lock.object);
 }
 
-std::string place_of(const Frame& frame) {
-  if (frame.file.empty() || !frame.line) return std::string(frame.name);
-  return fmt::format("{} ({}:{})", frame.name, frame.file, *frame.line);
-}
-
 /// Where `holder` took the monitor. A java.util.concurrent lock leaves no trace of that.
 const Frame* taken_in(const Thread& holder, Address object) {
   const Frame* outermost = nullptr;
@@ -99,8 +94,8 @@ void tell_members(const Knot& knot, Finding& finding) {
     const Frame* const waits_in = application_frame(thread.frames);
     const Frame* const held_since = taken_in(holder, wait.lock->object);
     finding.cause.push_back(fmt::format(
-        "\"{}\" waits{} for {}, which \"{}\" {}.", thread.name, waits_in != nullptr ? " in " + place_of(*waits_in) : "",
-        describe(*wait.lock), holder.name, held_since != nullptr ? "took in " + place_of(*held_since) : "holds"));
+        "\"{}\" waits{} for {}, which \"{}\" {}.", thread.name, waits_in != nullptr ? " in " + describe(*waits_in) : "",
+        describe(*wait.lock), holder.name, held_since != nullptr ? "took in " + describe(*held_since) : "holds"));
     finding.evidence.stacks.push_back(thread);
     const auto named = [&](const Culprit& method) { return method.name == waits_in->name.view(); };
     if (waits_in != nullptr && std::none_of(methods.begin(), methods.end(), named)) {
