@@ -43,19 +43,6 @@ std::vector<Pause> join_pauses(const std::vector<Seen<Safepoints>>& seen) {
   return pauses;
 }
 
-void add_sums(std::vector<OperationPauses>& operations, const OperationPauses& more) {
-  const auto sums = std::find_if(operations.begin(), operations.end(),
-                                 [&](const OperationPauses& other) { return other.operation == more.operation; });
-  if (sums == operations.end()) {
-    operations.push_back(more);
-    return;
-  }
-  sums->count += more.count;
-  sums->total += more.total;
-  if (more.sync) sums->sync = sums->sync.value_or(0_ms) + *more.sync;
-  if (more.longest.total > sums->longest.total) sums->longest = more.longest;
-}
-
 void measure_window(std::vector<Seen<Safepoints>> seen, PauseHistory& history) {
   std::erase_if(seen, [](const Seen<Safepoints>& safepoints) { return !safepoints->totals || safepoints->span; });
   if (seen.empty()) return;

@@ -13,14 +13,23 @@ bool is_gc_operation(std::string_view operation) {
                                                  [&](const char* prefix) { return operation.starts_with(prefix); });
 }
 
+void add_sums(std::vector<OperationPauses>& operations, const OperationPauses& more) {
+  const auto sums = std::find_if(operations.begin(), operations.end(),
+                                 [&](const OperationPauses& other) { return other.operation == more.operation; });
+  if (sums == operations.end()) {
+    operations.push_back(more);
+    return;
+  }
+  sums->count += more.count;
+  sums->total += more.total;
+  if (more.sync) sums->sync = sums->sync.value_or(0_ms) + *more.sync;
+  if (more.longest.total > sums->longest.total) sums->longest = more.longest;
+}
+
 void add_pause(std::vector<OperationPauses>& operations, const Pause& pause) {
-  auto sums = std::find_if(operations.begin(), operations.end(),
-                           [&](const OperationPauses& other) { return other.operation == pause.operation; });
-  if (sums == operations.end()) sums = operations.insert(sums, {.operation = pause.operation, .longest = pause});
-  sums->count += Count{1};
-  sums->total += pause.total;
-  if (pause.sync) sums->sync = sums->sync.value_or(0_ms) + *pause.sync;
-  if (pause.total > sums->longest.total) sums->longest = pause;
+  add_sums(
+      operations,
+      {.operation = pause.operation, .count = Count{1}, .total = pause.total, .sync = pause.sync, .longest = pause});
 }
 
 }  // namespace hotscope

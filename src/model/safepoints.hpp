@@ -69,5 +69,6 @@ bool is_gc_operation(std::string_view operation);
 
 /// Adds a pause to its operation's sums.
 void add_pause(std::vector<OperationPauses>& operations, const Pause& pause);
+void add_sums(std::vector<OperationPauses>& operations, const OperationPauses& more);
 
 }  // namespace hotscope

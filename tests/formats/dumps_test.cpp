@@ -73,7 +73,7 @@ TEST(ThreadDump, PutsAMountedThreadsFramesFirst) {
                                   "\tat a.Job.work(Job.java:2)\n\t- locked <0x10> (a a.Job)\n"),
                              "c");
   EXPECT_TRUE(carrier.tid == Tid{2} && carrier.mounted_id == 31 && carrier.mounted_frames == 1);
-  EXPECT_EQ(carrier.frames.at(carrier.locks.at(0).frame.value()).name.view(), "a.Job::work");
+  EXPECT_EQ(carrier.frames.items().at(carrier.locks.at(0).frame.value()).name.view(), "a.Job::work");
   EXPECT_EQ(carrier.frames.back().name.view(), "a.Pool::run");
 }
 

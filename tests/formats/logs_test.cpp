@@ -201,7 +201,7 @@ TEST(FatalErrorLog, FillsEveryPartThatItHolds) {
   const auto seen = only(fixture("hs_err/jdk17-compiler.txt"));
   EXPECT_EQ(seen.crash->signal_code, "SEGV_ACCERR");
   EXPECT_EQ(seen.crash->memory.heap_limit, 32_MB);
-  EXPECT_EQ(named(seen, "C2 CompilerThread0").frames.at(0).name.view(), "ciObjectFactory::create_new_metadata");
+  EXPECT_EQ(named(seen, "C2 CompilerThread0").frames.front().name.view(), "ciObjectFactory::create_new_metadata");
   EXPECT_EQ(seen.flags->collector(), "G1");
   EXPECT_EQ(seen.code_cache->compilers_off, false);
   EXPECT_GT(seen.memory->tracked->committed, 32_MB);

@@ -126,7 +126,9 @@ def test_a_mangled_file_gives_the_clean_ones_result(collected, mangling, tmp_pat
     lambda line, number: f"logs/gc.log.2.current:{line}",
     lambda line, number: f"./catalina.out:{number}:{line}",
     lambda line, number: html.escape(line).replace("&amp;", "&"),
-], ids=["cat -n", "grep -n", "grep -H", "grep -Hn", "web page"])
+    lambda line, number: f"```{line}```",
+    lambda line, number: f"{{noformat}}{line}{{noformat}}",
+], ids=["cat -n", "grep -n", "grep -H", "grep -Hn", "web page", "Slack", "Jira"])
 def test_every_kind_of_text_after_a_tool_or_a_web_page(change):
     for name in ["collapsed/jdk11.txt", "compilation/jdk17-log.xml", "compilation/jdk25-print.txt", "nmt/jdk25.txt",
                  "hs_err/jdk17-compiler.txt", "native_stack/jdk8-mixed.txt", "threaddump/jdk8-deadlock.txt",

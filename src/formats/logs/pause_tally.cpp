@@ -46,17 +46,7 @@ Safepoints PauseTally::result(std::optional<Millis> span) const {
 }
 
 void append_pauses(Safepoints& earlier, const Safepoints& later) {
-  for (const auto& more : later.operations) {
-    const auto sums = find_operation(earlier.operations, more.operation);
-    if (sums == earlier.operations.end()) {
-      earlier.operations.push_back(more);
-      continue;
-    }
-    sums->count += more.count;
-    sums->total += more.total;
-    if (more.sync) sums->sync = sums->sync.value_or(0_ms) + *more.sync;
-    if (more.longest.total > sums->longest.total) sums->longest = more.longest;
-  }
+  for (const auto& more : later.operations) add_sums(earlier.operations, more);
   for (const auto& pause : later.slowest_syncs) keep_slow_sync(earlier.slowest_syncs, pause);
   auto& recent = earlier.recent;
   recent.insert(recent.end(), later.recent.begin(), later.recent.end());

@@ -86,6 +86,17 @@ void remove_file_name(Unwrapped& line) {
   if (is_log && !contains(path, " ")) line.text.remove_prefix(colon + 1);
 }
 
+/// Slack and Jira take the marks around a block of code on its first and last lines.
+std::string_view without_fences(std::string_view line) {
+  if (line.empty() || (line.front() != '`' && line.front() != '{' && line.back() != '`' && line.back() != '}'))
+    return line;
+  for (const std::string_view fence : {"```", "{code}", "{noformat}"}) {
+    if (line.starts_with(fence)) line.remove_prefix(fence.size());
+    if (line.ends_with(fence)) line.remove_suffix(fence.size());
+  }
+  return line;
+}
+
 struct JsonRecord final : JsonEvents {
   void value(std::string_view key, std::string_view text) override {
     if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message = text;
@@ -103,6 +114,7 @@ struct JsonRecord final : JsonEvents {
 }  // namespace
 
 Unwrapped PrefixRemover::operator()(std::string_view line) {
+  line = without_fences(line);
   Unwrapped unwrapped{.text = line};
   if (!line.empty() && (is_letter(line.front()) || line.front() == '.' || line.front() == '/')) {
     remove_file_name(unwrapped);
