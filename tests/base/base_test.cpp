@@ -7,11 +7,21 @@
 #include <fstream>
 
 #include "base/file.hpp"
+#include "base/shared_list.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace hotscope {
 namespace {
+
+TEST(SharedList, CopiesShareUntilOneIsChanged) {
+  const SharedList<int> first{1, 2};
+  auto second = first;
+  EXPECT_EQ(second.data(), first.data());
+  second.edit().push_back(3);
+  EXPECT_EQ(first.items(), (std::vector{1, 2}));
+  EXPECT_EQ(second.items(), (std::vector{1, 2, 3}));
+}
 
 TEST(Units, ReadWell) {
   EXPECT_EQ(to_text(41'200_ms), "41 s");
