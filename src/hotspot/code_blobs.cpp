@@ -127,7 +127,8 @@ Result<Scopes> read_scopes(Vm& vm, const CodeBlob& nmethod, Address pc) {
   const auto offset = static_cast<std::int64_t>(pc - nmethod.code.begin);
   const auto entry = TRY(find_pc_entry(vm, layout, nmethod, offset));
   if (!entry) return Scopes{};
-  Scopes scopes{.is_exact = TRY(vm.get(entry, layout.pc_offset)) == offset};
+  const auto place = nmethod.code.begin + TRY(vm.get(entry, layout.pc_offset));
+  Scopes scopes{.is_exact = place == pc, .place = place};
   const auto data = TRY(layout.scopes.in(vm, nmethod.address));
   const auto metadata = TRY(layout.metadata.in(vm, nmethod.address));
   for (auto next = TRY(vm.get(entry, layout.scope_offset)); next != 0;) {

@@ -127,7 +127,7 @@ def gdb_stacks(pid):
 def test_native_frames_agree_with_gdb(any_poses):
     theirs = gdb_stacks(any_poses.pid)
     threads = threads_of(any_poses.pid, "--native", "--name", "pose-", "--name", "Signal Disp", "--name", "Service Thread")
-    assert len(threads) == 18
+    assert len(threads) == 18 + (any_poses.jdk.feature >= 21)
     for thread in threads:
         kinds = [frame["kind"] for frame in thread["frames"]]
         count = next((i for i, kind in enumerate(kinds) if kind != "native"), len(kinds))
@@ -150,18 +150,18 @@ def test_a_core_gives_the_stacks_and_locks_of_the_live_jvm(any_poses):
         core.unlink()
 
 
-def test_filters_and_files(any_poses, tmp_path):
-    [waits] = threads_of(any_poses.pid, "--name", "waits-timed")
+def test_filters_and_files(poses, tmp_path):
+    [waits] = threads_of(poses.pid, "--name", "waits-timed")
     for tid in (waits["tid"], hex(waits["tid"])):
-        assert [thread["name"] for thread in threads_of(any_poses.pid, "--tid", tid)] == ["pose-waits-timed"]
+        assert [thread["name"] for thread in threads_of(poses.pid, "--tid", tid)] == ["pose-waits-timed"]
     for wrong in (["--name", "nobody"], ["--tid", "twelve"]):
-        run = hotscope("threads", any_poses.pid, *wrong)
+        run = hotscope("threads", poses.pid, *wrong)
         assert (run.status, run.out) == (2, "") and run.err.count("\n") == 1
 
     dump = tmp_path / "dump.txt"
-    hotscope("threads", any_poses.pid, "--native", "-o", dump)
-    live, again = ([[frame["name"] for frame in t["frames"]] for t in threads_of(source, "--name", "pose-")]
-                   for source in (any_poses.pid, dump))
+    hotscope("threads", poses.pid, "--native", "-o", dump)
+    live, again = ([frame_names(t) for t in threads_of(source, "--name", "pose-")]
+                   for source in (poses.pid, dump))
     assert again == live
 
 
@@ -223,6 +223,15 @@ def test_names_and_locks_hold_while_the_collector_moves_them(jdk, flags):
             assert named(threads, "pose-parks")["locks"][0]["owner"] == "pose-owns"
             held = {lock.get("type") for lock in named(threads, "pose-holds")["locks"] if lock["relation"] == "held"}
             assert held >= {"Poses$Gate", "java.util.ArrayList"}
+
+
+def test_a_loop_is_not_taken_for_the_inlined_call_after_it(release):
+    with Patient(release, "Spinner", flags=["-Xmx32m"]) as patient:
+        def top_frames():
+            frames = threads_of(patient.pid, "--name", "spinner")[0]["frames"]
+            return any(frame.get("tier") == 4 for frame in frames) and frames
+
+        assert {wait_for(top_frames, "C2's code")[0]["name"] for _ in range(10)} == {"Spinner::spin"}
 
 
 def test_a_crowd_is_read_without_a_safepoint_and_groups_into_one(any_jdk):

@@ -121,6 +121,7 @@ bool TextDump::take_detail(std::string_view text, Thread& thread) {
     thread.mounted_id = in.integer();
   } else if (in.accept("Mounted virtual thread")) {
     if (in.skip_past("#")) thread.mounted_id = in.integer();
+    if (in.skip_past("\"")) thread.mounted_name = in.rest().substr(0, in.rest().rfind('"'));
     carrier_frames_ = thread.frames.size();
   } else if (place_ != Place::kHeader || !(take_task(text, thread) || take_wrapped_header(text, thread))) {
     // Thread.dump_to_file has no "at" before JDK 25.

@@ -4,6 +4,7 @@
 #include "hotspot/layout/code_blobs.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/source_lines.hpp"
+#include "hotspot/stacks/loops.hpp"
 #include "target/unwind.hpp"
 
 namespace hotscope::hotspot {
@@ -83,7 +84,7 @@ Result<const CodeSite*> CodeSites::interpreted(Address method, Address bytecode)
 Result<CodeSite> CodeSites::compiled(const CodeBlob& nmethod, Address pc) {
   const auto& blobs = *TRY(vm_.layout<CodeBlobLayout>());
   CodeSite site{.kind = CodeSite::Kind::kCompiled, .blob = &nmethod, .is_call = nmethod.tier == 0};
-  const auto scopes = nmethod.tier == 0 || pc < nmethod.frame_complete ? Scopes{} : TRY(read_scopes(vm_, nmethod, pc));
+  const auto scopes = nmethod.tier == 0 || pc < nmethod.frame_complete ? Scopes{} : TRY(next_scopes(vm_, nmethod, pc));
   for (const auto& scope : scopes.frames) {
     // A synchronized method takes its lock before its first bytecode.
     site.frames.push_back(TRY(java_frame(scope.method, std::max(scope.bci, 0), FrameKind::kInlined)));
