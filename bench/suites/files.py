@@ -53,7 +53,8 @@ def crowd() -> tuple[bytes, bytes]:
 def texts(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
     for name, block in samples.items():
         path = repeat(block, 100 * MB, folder / "log")
-        speed = path.stat().st_size / MB / seconds(BINARY, "diagnose", path, runs=3)
+        command = "threads" if "top" in name else "diagnose"  # No rule can judge by top alone.
+        speed = path.stat().st_size / MB / seconds(BINARY, command, path, runs=5)
         yield Row(name, f"{speed:.0f} MB/s", "", "200 MB/s", speed >= 200)
 
 

@@ -25,7 +25,7 @@ void drop_stacks(Observation& observation) {
   Threads own{.partial = std::string(kThinned)};
   for (const auto& thread : observation.threads->threads) {
     if (!lives_with_jvm(thread) && thread.role != ThreadRole::kCompiler) continue;
-    if (own.threads.size() < kMostCompilers) own.threads.emplace_back(thread).frames = std::vector<Frame>();
+    if (own.threads.size() < kMostCompilers) own.threads.emplace_back(thread).frames = {};
   }
   observation.threads = std::move(own);
 }

@@ -19,7 +19,12 @@ Thread& ThreadList::add(Thread&& thread) {
 }
 
 SharedList<Frame> ThreadList::take_room() {
-  if (threads_.empty()) return {};
+  constexpr std::size_t kUsualDepth = 16;
+  if (threads_.empty()) {
+    SharedList<Frame> room;
+    room.edit().reserve(kUsualDepth);
+    return room;
+  }
   auto room = std::exchange(threads_.back().frames, {});
   if (room.empty()) return room;
   auto& read = room.edit();

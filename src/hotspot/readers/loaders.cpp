@@ -1,6 +1,7 @@
 #include "model/loaders.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <unordered_map>
 
@@ -93,6 +94,7 @@ class Census {
     for (std::size_t i = 0; i < early_.data.size(); ++i) {
       if (is_large(early_.groups[i])) next_.add(early_.data[i], early_.spaces[i], early_.groups[i]);
     }
+    for (const auto& batch : ready_) holdings_.add(batch);
     holdings_.add(next_);
     TRY(holdings_.classes_read);
     for (std::size_t i = 0; i < groups_.size(); ++i) {
@@ -123,8 +125,12 @@ class Census {
     spaces_read_ = spaces_read_ && heads;
     (is_large(group) ? next_ : early_).add(data, heads.value_or(SpaceHeads{}), group);
     if (next_.data.size() < ClassLists::kBatch) return {};
-    helper_.reset();
-    helper_.emplace([this, batch = std::exchange(next_, {})] { holdings_.add(batch); });
+    ready_.push_back(std::exchange(next_, {}));
+    if (helper_is_busy_.exchange(true)) return {};
+    helper_.emplace([this, batches = std::exchange(ready_, {})] {
+      for (const auto& batch : batches) holdings_.add(batch);
+      helper_is_busy_ = false;
+    });
     return {};
   }
 
@@ -135,9 +141,11 @@ class Census {
   std::unordered_map<Address, std::size_t> by_class_;
   std::map<std::string, std::size_t> by_name_;  // A loader's class may itself be loaded many times.
   Batch next_;
+  std::vector<Batch> ready_;
   Batch early_;  // Met while their group was too small to look into.
   bool spaces_read_ = true;
   Holdings holdings_;
+  std::atomic<bool> helper_is_busy_ = false;
   std::optional<HelperThread> helper_;
 };
 
