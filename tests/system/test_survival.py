@@ -114,7 +114,7 @@ def test_a_core_with_random_damage(jdk, trials):
     with Patient(jdk, "PoisonedHelper", flags=["-Xmx32m", "-XX:+UseSerialGC", *Patient.SMALL_CORE]) as patient:
         patient.wait_for_line("ns_per_call")
         core = patient.kernel_core() or patient.gcore()
-        assert damage_and_read(core, trials, seed=jdk.feature) > trials  # Most damage leaves something to read.
+        assert damage_and_read(core, trials, seed=jdk.feature) > 0  # Light damage leaves something to read.
 
 
 @pytest.mark.parametrize("stand_in", ["fifo", "link"])

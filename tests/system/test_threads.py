@@ -251,8 +251,8 @@ def test_the_loop_that_stalls_a_safepoint_is_named_while_jstack_hangs(jdk):
         wait_for(lambda: "activity" in named(threads_of(patient.pid), "VM Thread"), "the safepoint to begin")
         [cruncher] = threads_of(patient.pid, "--name", "cruncher")
         assert frame_names(cruncher)[0] == "LongSafepointSync::crunch" and frame_names(cruncher)[-1] == "java.lang.Thread::run"
-        busiest = diagnose(patient.pid, "--window", "500ms")["busy_threads"][0]
-        assert (busiest["name"], frame_names(busiest)[0]) == ("cruncher", "LongSafepointSync::crunch")
+        busy = diagnose(patient.pid, "--window", "500ms")["busy_threads"]  # JDK 8's VM thread spins as it waits.
+        assert frame_names(named(busy, "cruncher"))[0] == "LongSafepointSync::crunch"
 
         [unheld] = threads_of(patient.pid, "--name", "cruncher", "--no-stop")
         assert not unheld["frames"] and "held" in unheld["stack_ends"]
