@@ -18,6 +18,8 @@ Millis monotonic_now() { return read_clock(CLOCK_MONOTONIC); }
 
 Millis wall_clock_now() { return read_clock(CLOCK_REALTIME); }
 
+Millis boot_clock_now() { return read_clock(CLOCK_BOOTTIME); }
+
 void sleep_for(Millis time) {
   if (time <= 0_ms) return;
   const timespec request{.tv_sec = static_cast<time_t>(seconds(time)),

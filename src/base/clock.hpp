@@ -10,6 +10,9 @@ Millis monotonic_now();
 /// Since 1970.
 Millis wall_clock_now();
 
+/// Since boot, the clock by which the kernel dates a process.
+Millis boot_clock_now();
+
 /// Returns early when a signal is handled.
 void sleep_for(Millis time);
 

@@ -83,8 +83,9 @@ Result<File> File::open_inside(const std::string& root, std::string_view path) {
   return open_located(trail.back(), shown);
 }
 
-Result<File> File::create(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, S_IRUSR | S_IWUSR);
+Result<File> File::create(const std::string& path, Existing existing) {
+  const int mode = existing == Existing::kAppend ? O_APPEND : O_TRUNC;
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | mode | O_CLOEXEC | O_NOCTTY, S_IRUSR | S_IWUSR);
   if (descriptor < 0) return fail_errno("cannot write " + path);
   return File(descriptor);
 }

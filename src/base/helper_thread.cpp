@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/signals.hpp"
+
 namespace hotscope {
 
 HelperThread::HelperThread(std::function<void()> job) : job_(std::move(job)) {
@@ -20,6 +22,7 @@ HelperThread::HelperThread(std::function<void()> job) : job_(std::move(job)) {
     static_cast<HelperThread*>(self)->job_();
     return nullptr;
   };
+  const BlockedSignals in_the_helper;
   started_ = pthread_create(&thread_, &attributes, run, this) == 0;
   pthread_attr_destroy(&attributes);
 }

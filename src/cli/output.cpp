@@ -16,6 +16,11 @@ report::Page Output::new_page() const {
   return report::Page(is_terminal() && variable("NO_COLOR").empty() && variable("TERM") != "dumb");
 }
 
+Status Output::open_as_log() {
+  if (!path_.empty()) file_ = TRY(File::create(path_, File::Existing::kAppend));
+  return {};
+}
+
 Status Output::print(std::string_view text) {
   if (path_.empty()) return write_all(STDOUT_FILENO, text);
   if (file_.descriptor() < 0) file_ = TRY(File::create(path_));

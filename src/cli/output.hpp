@@ -22,6 +22,8 @@ class Output {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_terminal() const;
   [[nodiscard]] report::Page new_page() const;
+  /// Opens the file now, and keeps what it holds.
+  Status open_as_log();
   Status print(std::string_view text);
   TextSink sink() {
     return [this](std::string_view text) { return print(text); };

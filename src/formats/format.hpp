@@ -28,7 +28,8 @@ struct Reading {
   Facts facts;          // Empty if the file holds nothing of this kind.
   std::string problem;  // Why some or all of it was not read.
   std::vector<Sighting> sightings;
-  std::string_view kind;  // Where it is not the format's.
+  std::string_view kind;                  // Where it is not the format's.
+  std::vector<std::ptrdiff_t> run_sizes;  // Of a log: how many of the sightings each run of the JVM has.
 };
 
 struct Line {

@@ -20,6 +20,10 @@ constexpr std::size_t kDeepestJson = 16;
 
 /// The programs or containers whose lines are told apart in one log.
 constexpr std::size_t kMostWriters = 64;
+constexpr std::size_t kMostLearntPrefixes = 16;
+
+/// Evidence is joined with one of this many runs of a JVM, the latest that were met.
+constexpr std::size_t kMostRunsJoined = 500;
 
 /// Of one kind in one file. All the files together may hold twice as many.
 constexpr std::size_t kMostMoments = 1'000;

@@ -52,7 +52,16 @@ Status for_each_loader_data(Vm& vm, const std::function<bool(const LoaderData&, 
 }
 
 Result<ClassLists> ClassLists::open(Vm& vm) {
-  return ClassLists(vm.target(), *TRY(vm.layout<ClassGraphLayout>()), TRY(vm.layout<MethodLayout>())->klass_name);
+  const auto& layout = *TRY(vm.layout<ClassGraphLayout>());
+  const auto name = TRY(vm.layout<MethodLayout>())->klass_name;
+  const auto last = std::max(layout.next_klass.offset, layout.klass_data.offset);
+  const auto is_inside = [&](PointerField field) {
+    return field.offset > layout.layout_helper.offset && field.offset <= last;
+  };
+  if (last > target::kPage || !is_inside(name) || !is_inside(layout.next_klass) || !is_inside(layout.klass_data)) {
+    return fail(Fault::kMalformed, "this JDK lays out its classes in an unknown way");
+  }
+  return ClassLists(vm.target(), layout, name);
 }
 
 Status ClassLists::for_each(std::span<const LoaderData> loaders,

@@ -10,8 +10,6 @@ namespace hotscope::hotspot {
 struct AwaitedClass {
   std::string name;
   Address initialiser;  // A JavaThread.
-
-  bool operator==(const AwaitedClass&) const = default;
 };
 
 /// The class whose initialisation a thread waits for, if any. Ask only of a thread whose Java state is RUNNABLE, or

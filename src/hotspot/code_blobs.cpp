@@ -128,7 +128,7 @@ Result<Scopes> read_scopes(Vm& vm, const CodeBlob& nmethod, Address pc) {
   const auto entry = TRY(find_pc_entry(vm, layout, nmethod, offset));
   if (!entry) return Scopes{};
   const auto place = nmethod.code.begin + TRY(vm.get(entry, layout.pc_offset));
-  Scopes scopes{.is_exact = place == pc, .place = place};
+  Scopes scopes{.place = place};
   const auto data = TRY(layout.scopes.in(vm, nmethod.address));
   const auto metadata = TRY(layout.metadata.in(vm, nmethod.address));
   for (auto next = TRY(vm.get(entry, layout.scope_offset)); next != 0;) {

@@ -61,7 +61,6 @@ struct Scope {
 struct Scopes {
   std::vector<Scope> frames;  // Innermost first; all but the last are inlined. None past the last described place.
   /// The compiler describes only calls and safepoints. Any other place gets the frames of the next one that it does.
-  bool is_exact = false;
   Address place;
 };
 Result<Scopes> read_scopes(Vm& vm, const CodeBlob& nmethod, Address pc);

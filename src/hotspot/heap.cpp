@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include <utf8/unchecked.h>
-
+#include "base/java_text.hpp"
+#include "hotspot/layout/classes.hpp"
 #include "hotspot/layout/zgc.hpp"
 #include "hotspot/methods.hpp"
 
@@ -19,22 +19,16 @@ struct FieldCache {
   std::unordered_map<Address, std::map<std::string, Result<JavaField>, std::less<>>> by_class;
 };
 
-/// Java's characters are Latin-1 or UTF-16, in which a surrogate may stand alone.
+/// Java's characters are Latin-1 or UTF-16.
 std::string to_utf8(ByteView characters, std::size_t width) {
   const auto is_ascii = [](std::byte byte) { return byte < std::byte{0x80}; };
   if (width == 1 && std::all_of(characters.begin(), characters.end(), is_ascii))
     return std::string(as_text(characters));
-  std::string text;
-  const auto at = [&](std::size_t i) { return static_cast<char32_t>(load_unsigned(characters, i, width).value_or(0)); };
+  std::u16string chars;
   for (std::size_t i = 0; i < characters.size(); i += width) {
-    auto code = at(i);
-    if (code >> 10U == 0x36 && i + width < characters.size() && at(i + width) >> 10U == 0x37) {
-      i += width;
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (at(i) & 0x3ffU));
-    }
-    utf8::unchecked::append(code >> 11U == 0x1b ? U'\ufffd' : code, std::back_inserter(text));
+    chars += static_cast<char16_t>(load_unsigned(characters, i, width).value_or(0));
   }
-  return text;
+  return from_java_chars(chars);
 }
 
 }  // namespace
@@ -78,8 +72,6 @@ Result<Address> Heap::class_of(Address object) const {
   }
   return layout_->classes->expand(mark.value >> *layout_->class_shift_in_mark);
 }
-
-Result<std::string> Heap::class_name_of(Address object) const { return read_class_name(*vm_, TRY(class_of(object))); }
 
 Result<Address> Heap::mirror_of(Address klass) const {
   const auto slot = klass + layout_->mirror.offset;
@@ -139,10 +131,6 @@ Result<std::int64_t> Heap::number(Address holder, std::string_view name) const {
 
 Result<Address> Heap::static_object(Address klass, std::string_view name) const {
   return object(TRY(mirror_of(klass)), TRY(field(klass, name)));
-}
-
-Result<std::int64_t> Heap::static_number(Address klass, std::string_view name) const {
-  return number(TRY(mirror_of(klass)), TRY(field(klass, name)));
 }
 
 Result<Heap::Array> Heap::array_at(Address array) const {

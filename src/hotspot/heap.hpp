@@ -28,7 +28,6 @@ class Heap {
   [[nodiscard]] Result<Address> in_stack(Address thread, std::uint64_t value, bool is_compressed) const;
 
   [[nodiscard]] Result<Address> class_of(Address object) const;
-  [[nodiscard]] Result<std::string> class_name_of(Address object) const;
   /// The java.lang.Class of a Klass, and back.
   [[nodiscard]] Result<Address> mirror_of(Address klass) const;
   [[nodiscard]] Result<Address> class_in_mirror(Address mirror) const;
@@ -44,7 +43,6 @@ class Heap {
   [[nodiscard]] Result<std::int64_t> number(Address holder, std::string_view name) const;
   /// A static field that `klass` itself declares.
   [[nodiscard]] Result<Address> static_object(Address klass, std::string_view name) const;
-  [[nodiscard]] Result<std::int64_t> static_number(Address klass, std::string_view name) const;
 
   /// The first `most` elements of an array of objects.
   [[nodiscard]] Result<std::vector<Address>> elements(Address array, std::size_t most) const;

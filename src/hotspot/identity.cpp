@@ -8,6 +8,7 @@
 #include "base/clock.hpp"
 #include "base/text.hpp"
 #include "hotspot/perf_data.hpp"
+#include "hotspot/uptime.hpp"
 
 namespace hotscope::hotspot {
 namespace {
@@ -18,10 +19,6 @@ Result<std::string> exported_text(Vm& vm, std::string_view field) {
 
 Result<std::string> counter_text(Vm& vm, std::string_view name) {
   return std::string(TRY(TRY(vm.current<PerfData>())->text(name)));
-}
-
-Result<Millis> recorded_start(Vm& vm) {
-  return Millis{static_cast<double>(TRY(TRY(vm.current<PerfData>())->number("sun.rt.createVmBeginTime")))};
 }
 
 std::string host_name() {
@@ -38,8 +35,7 @@ Jvm identify_process(Pid pid, std::string_view status) {
   if (jvm.container.empty() && jvm.inner_pid) {
     jvm.container = read_link(fmt::format("/proc/{}/ns/pid", pid)).value_or("pid namespace");
   }
-  if (const auto stat = target::read_stat(pid))
-    jvm.started_at = wall_clock_now() - (target::boot_clock_now() - stat->started);
+  if (const auto stat = target::read_stat(pid)) jvm.started_at = wall_clock_now() - (boot_clock_now() - stat->started);
   return jvm;
 }
 

@@ -23,11 +23,7 @@ bool is_z_heap(const target::Mapping& mapping) { return contains(base_name(mappi
 Result<Ranges> heap_ranges(Vm& vm) {
   const auto& mappings = vm.target().mappings();
   if (std::any_of(mappings.begin(), mappings.end(), is_z_heap)) return Ranges{};
-  const auto& structs = *TRY(vm.structs());
-  const auto region =
-      TRY(vm.get(TRY(structs.pointer("Universe::_collectedHeap")))) + TRY(structs.offset("CollectedHeap::_reserved"));
-  const auto start = TRY(vm.get(region, TRY(structs.pointer("MemRegion::_start"))));
-  return Ranges{{start, start + TRY(vm.get(region, TRY(structs.integer("MemRegion::_word_size")))) * vm.word()}};
+  return Ranges{TRY(reserved_heap(vm))};
 }
 
 Result<Ranges> metaspace_ranges(Vm& vm) {

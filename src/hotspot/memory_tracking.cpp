@@ -8,7 +8,6 @@
 namespace hotscope::hotspot {
 
 Result<TrackedMemory> read_tracked_memory(Vm& vm, ByteCount resident_stacks) {
-  constexpr std::int64_t kHeaderSize = 16;
   const auto& layout = *TRY(vm.layout<TrackingLayout>());
   const auto field = [&](Address counter, std::size_t index) -> Result<ByteCount> {
     return ByteCount{static_cast<std::int64_t>(TRY(vm.memory().number(counter + index * vm.word(), vm.word())))};
@@ -36,9 +35,7 @@ Result<TrackedMemory> read_tracked_memory(Vm& vm, ByteCount resident_stacks) {
   }
   // Arenas are made of chunks, and only the chunks that no arena holds stay under their own name.
   add("Arena Chunk", ByteCount{} - in_arenas, ByteCount{} - in_arenas);
-  const auto counted = TRY(field(layout.overhead, 1));
-  const auto headers =
-      counted < in_blocks / 2 ? counted : ByteCount{TRY(field(layout.overhead, 0)).value * kHeaderSize};
+  const auto headers = TRY(layout.headers(vm, in_blocks));
   add("Native Memory Tracking", headers, headers);
 
   TrackedMemory tracked;

@@ -4,6 +4,7 @@
 
 #include "hotspot/class_graph.hpp"
 #include "hotspot/flag_table.hpp"
+#include "hotspot/layout/bytecodes.hpp"
 #include "hotspot/layout/deopts.hpp"
 #include "hotspot/methods.hpp"
 

@@ -41,7 +41,8 @@ Result<std::vector<std::byte>> from_memory(Vm& vm) {
 
 Result<std::vector<std::byte>> from_file(Vm& vm) {
   for (const auto& mapping : vm.target().mappings()) {
-    if (!contains(mapping.path, "/hsperfdata_")) continue;
+    // A monitor such as jstatd also maps the files of other JVMs, for reading.
+    if (!mapping.writable || !contains(mapping.path, "/hsperfdata_")) continue;
     std::vector<std::byte> bytes(std::min(mapping.range.size(), kLargest));
     bytes.resize(TRY(vm.target().open_mapped(mapping)).read_at(0, bytes));
     return bytes;

@@ -68,7 +68,6 @@ Result<std::vector<Structs::Field>> read_fields(Table table, target::Memory& mem
 Status read_types(Table table, target::Memory& memory, std::unordered_map<std::string_view, Structs::Type>& types) {
   const auto name = TRY(table.column("TypeName"));
   const auto base = TRY(table.column("SuperclassName"));
-  const auto is_integer = TRY(table.column("IsIntegerType"));
   const auto is_unsigned = TRY(table.column("IsUnsigned"));
   const auto size = TRY(table.column("Size"));
   const auto entries = TRY(table.entries(name));
@@ -77,7 +76,6 @@ Status read_types(Table table, target::Memory& memory, std::unordered_map<std::s
     const Structs::Type type{.name = TRY(table.text(entry + name)),
                              .base = TRY(table.text(entry + base)),
                              .size = TRY(memory.value<std::uint64_t>(entry + size)),
-                             .is_integer = TRY(memory.value<std::int32_t>(entry + is_integer)) != 0,
                              .is_unsigned = TRY(memory.value<std::int32_t>(entry + is_unsigned)) != 0};
     types.emplace(type.name, type);
   }

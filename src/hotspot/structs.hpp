@@ -36,7 +36,6 @@ class Structs {
     std::string_view name;
     std::string_view base;
     std::uint64_t size = 0;
-    bool is_integer = false;
     bool is_unsigned = false;
   };
   using Names = std::initializer_list<std::string_view>;

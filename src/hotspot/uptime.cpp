@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "hotspot/layout/clock.hpp"
 #include "hotspot/perf_data.hpp"
 #include "hotspot/thread_list.hpp"
@@ -50,8 +51,7 @@ Result<Millis> dump_time(Vm& vm) {
   if (core == nullptr || !core->created_at() || sampled_uptime(vm))
     return fail(Fault::kUnavailable, "it is not needed");
   const auto sleep = TRY(watcher_sleep(vm));
-  const auto began = TRY(TRY(vm.current<PerfData>())->number("sun.rt.createVmBeginTime"));
-  const auto created = *core->created_at() - Millis{static_cast<double>(began)};
+  const auto created = *core->created_at() - TRY(recorded_start(vm));
   if (created < sleep.from || created > sleep.until) return fail(Fault::kUnavailable, "the core is a copy");
   return created;
 }
@@ -70,6 +70,10 @@ Result<Millis> longest_thread_cpu(Vm& vm) {
 }
 
 }  // namespace
+
+Result<Millis> recorded_start(Vm& vm) {
+  return Millis{static_cast<double>(TRY(TRY(vm.current<PerfData>())->number("sun.rt.createVmBeginTime")))};
+}
 
 Result<Millis> uptime_of_monotonic(Vm& vm, std::int64_t nanos) {
   return from_nanos(nanos) - TRY(vm.layout<ClockLayout>())->origin;
@@ -93,8 +97,10 @@ Result<Uptime> Uptime::read(Vm& vm) {
     return Uptime{.now = TRY(latest_recorded_uptime(vm)), .is_lower_bound = true, .stands_still = true};
   }
   if (const auto clock = vm.layout<ClockLayout>()) return Uptime{.now = process->monotonic_clock() - (*clock)->origin};
-  // The launcher takes some milliseconds before the VM's clock starts, which nothing that can be read then depends on.
-  return Uptime{.now = target::boot_clock_now() - stat.started};
+  // The process is older than its VM by whatever a script did before it ran `exec java`.
+  const auto age = boot_clock_now() - stat.started;
+  const auto since_start = wall_clock_now() - recorded_start(vm).value_or(0_ms);
+  return Uptime{.now = since_start > 0_ms ? std::min(age, since_start) : age};
 }
 
 }  // namespace hotscope::hotspot

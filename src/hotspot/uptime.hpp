@@ -17,6 +17,9 @@ struct Uptime {
 /// The latest time that the VM, or the kernel on its behalf, is known to have reached.
 Result<Millis> latest_recorded_uptime(Vm& vm);
 
+/// When the VM began, since 1970. It is 0 until the VM has started.
+Result<Millis> recorded_start(Vm& vm);
+
 /// A value of os::javaTimeNanos as uptime.
 Result<Millis> uptime_of_monotonic(Vm& vm, std::int64_t nanos);
 

@@ -5,9 +5,10 @@
 namespace hotscope::hotspot {
 namespace {
 
+using target::kPage;
+
 constexpr std::uint64_t kSmallest = 128 << 10;
 constexpr std::uint64_t kLargest = 512 << 10;
-constexpr std::uint64_t kPage = 4096;
 // What belongs to a node was allocated just after it.
 constexpr std::uint64_t kAbove = kPage;
 // Longer steps are read quicker one by one, and a few short ones may be chance.

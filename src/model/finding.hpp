@@ -55,6 +55,9 @@ struct Remedy {
   std::vector<std::string> jvm_flags;  // Whole arguments for `java`, unquoted.
   std::vector<std::string> commands;   // Shell commands, with every word from the target quoted.
   HOTSCOPE_FIELDS(summary, jvm_flags, commands)
+
+  /// For a shell: the flags on one line, then the commands.
+  [[nodiscard]] std::vector<std::string> lines_to_paste() const;
 };
 
 struct Finding {
@@ -74,6 +77,8 @@ struct Finding {
 
   /// Rules whose finding, if there is one, explains this one and takes it in as a consequence.
   std::vector<std::string> explained_by;
+  /// The rules whose faults it has taken in.
+  std::vector<std::string> explains;
 };
 
 struct Unchecked {
@@ -97,6 +102,8 @@ struct Report {
   HOTSCOPE_FIELDS(jvm, origin, runs, uptime, window, inputs, findings, passed, unchecked, busy_threads, collect_next)
 
   [[nodiscard]] bool has_fault() const { return !findings.empty() && findings.front().severity != Severity::kInfo; }
+  /// As a finding of its own, or as the consequence of another.
+  [[nodiscard]] bool shows_fault(std::string_view rule) const;
   [[nodiscard]] bool any_rule_ran() const { return !findings.empty() || !passed.empty(); }
 };
 

@@ -31,6 +31,11 @@ struct Flag {
   std::string value;  // "true", "4096", or text. Make text flags with text_flag().
   FlagOrigin origin = FlagOrigin::kDefault;
   HOTSCOPE_FIELDS(name, value, origin)
+
+  /// Whether somebody set it, and not the VM itself.
+  [[nodiscard]] bool is_chosen() const {
+    return origin != FlagOrigin::kDefault && origin != FlagOrigin::kErgonomic && origin != FlagOrigin::kInternal;
+  }
 };
 
 /// A flag whose value is free text. That may hold a secret, as OnError's does, so most such values are withheld.

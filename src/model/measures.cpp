@@ -122,7 +122,7 @@ void add_sizes(const Observation& seen, Values values) {
 
 void add_limits(const Observation& seen, Values values) {
   const auto* flag = seen.flags ? seen.flags->find("MaxMetaspaceSize") : nullptr;
-  if (flag != nullptr && flag->origin != FlagOrigin::kDefault && flag->origin != FlagOrigin::kErgonomic) {
+  if (flag != nullptr && flag->is_chosen()) {
     if (const auto limit = parse_number<double>(flag->value)) values.set("metaspace_limit_bytes", *limit);
   }
   if (!seen.cgroup) return;

@@ -93,6 +93,17 @@ struct Series {
     return seen;
   }
 
+  /// Those of them that hold a part within it; if none does, the latest one's reason, or else `otherwise`.
+  template <class T, class Inner>
+  [[nodiscard]] Result<std::vector<Seen<T>>> all(Part<T> Observation::* member, Part<Inner> T::* inner,
+                                                 std::string_view otherwise) const {
+    auto seen = TRY(all(member));
+    const std::string_view reason = (seen.back().part->*inner).reason();
+    std::erase_if(seen, [&](const Seen<T>& look) { return !(look.part->*inner); });
+    if (seen.empty()) return fail(Fault::kUnavailable, "{}", reason.empty() ? otherwise : reason);
+    return seen;
+  }
+
   template <class T>
   [[nodiscard]] Result<Seen<T>> latest(Part<T> Observation::* member) const {
     return TRY(all(member)).back();

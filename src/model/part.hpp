@@ -24,14 +24,14 @@ class Part {
 
   static Part missing(std::string reason) {
     Part part;
-    part.reason_ = std::move(reason);
+    part.reason_ = std::make_shared<const std::string>(std::move(reason));
     return part;
   }
 
   explicit operator bool() const { return value_ != nullptr; }
   const T& operator*() const { return *value_; }
   const T* operator->() const { return value_.get(); }
-  [[nodiscard]] const std::string& reason() const { return reason_; }
+  [[nodiscard]] const std::string& reason() const { return reason_ ? *reason_ : kNoReason; }
 
   /// The value to fill in or change; a missing one starts empty.
   T& edit() {
@@ -41,8 +41,9 @@ class Part {
   }
 
  private:
+  static inline const std::string kNoReason;
   std::shared_ptr<T> value_;
-  std::string reason_;
+  std::shared_ptr<const std::string> reason_;  // An observation has many parts, and is moved often.
 };
 
 }  // namespace hotscope

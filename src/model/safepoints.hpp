@@ -69,6 +69,7 @@ bool is_gc_operation(std::string_view operation);
 
 /// Adds a pause to its operation's sums.
 void add_pause(std::vector<OperationPauses>& operations, const Pause& pause);
+/// Adds one operation's sums from another source.
 void add_sums(std::vector<OperationPauses>& operations, const OperationPauses& more);
 
 }  // namespace hotscope

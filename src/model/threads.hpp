@@ -38,6 +38,18 @@ struct LockUse {
   HOTSCOPE_FIELDS(relation, object, type, frame, owner, owner_tid)
 };
 
+/// Whether the lock is one that its thread wants, not one that it has.
+constexpr bool is_awaited(const LockUse& lock) {
+  return lock.relation != LockRelation::kHeld && lock.relation != LockRelation::kOwned &&
+         lock.relation != LockRelation::kEliminated;
+}
+
+/// An awaited lock as its owner has it.
+inline LockUse as_held(const LockUse& awaited) {
+  const auto relation = awaited.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
+  return {.relation = relation, .object = awaited.object, .type = awaited.type};
+}
+
 struct Thread {
   std::string name;
   std::optional<Tid> tid;        // As top shows it where hotscope ran.

@@ -15,15 +15,8 @@ Count count_in(const std::vector<TrapCount>& traps, const TrapCount& kind) {
 
 template <class T>
 Result<T> latest_of(const Series& run, Part<T> Deopts::* member, std::string_view what) {
-  const auto seen = TRY(run.all(&Observation::deopts));
-  std::string_view reason;
-  for (auto deopts = seen.rbegin(); deopts != seen.rend(); ++deopts) {
-    const auto& part = (**deopts).*member;
-    if (part) return *part;
-    if (reason.empty()) reason = part.reason();
-  }
-  if (reason.empty()) return fail(Fault::kUnavailable, "this source does not hold {}", what);
-  return fail(Fault::kUnavailable, "{}", reason);
+  const auto seen = TRY(run.all(&Observation::deopts, member, fmt::format("this source does not hold {}", what)));
+  return *(seen.back().part->*member);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/first.hpp"
+
 namespace hotscope::report {
 namespace {
 
@@ -20,7 +22,7 @@ void write_section(Page& page, std::string_view what, const Part<std::vector<T>>
     return;
   }
   std::vector<Row> rows;
-  for (const auto& item : std::span(*items).first(std::min(items->size(), kShown))) rows.push_back(make_row(item));
+  for (const auto& item : first_of(*items, kShown)) rows.push_back(make_row(item));
   page.table(columns, rows);
   if (items->size() > kShown)
     page.add(fmt::format("... {} more with --format json", items->size() - kShown), Style::kDim).end_line();

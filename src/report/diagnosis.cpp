@@ -25,10 +25,7 @@ void write_remedies(Page& page, std::string_view first_label, std::string_view n
                     const std::vector<Remedy>& remedies) {
   for (const auto& remedy : remedies) {
     auto label = &remedy == remedies.data() ? first_label : next_label;
-    std::vector<std::string> quoted;
-    for (const auto& flag : remedy.jvm_flags) quoted.push_back(shell_quote(flag));
-    if (!quoted.empty()) page.item_verbatim(std::exchange(label, {}), join(quoted, " "), Style::kBold);
-    for (const auto& command : remedy.commands) page.item_verbatim(std::exchange(label, {}), command, Style::kBold);
+    for (const auto& line : remedy.lines_to_paste()) page.item_verbatim(std::exchange(label, {}), line, Style::kBold);
     page.item(label, remedy.summary);
   }
 }

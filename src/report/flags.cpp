@@ -7,7 +7,7 @@ namespace {
 
 int rank(const Flag& flag) {
   if (flag.origin == FlagOrigin::kDefault) return 2;
-  return flag.origin == FlagOrigin::kErgonomic || flag.origin == FlagOrigin::kInternal ? 1 : 0;
+  return flag.is_chosen() ? 0 : 1;
 }
 
 }  // namespace

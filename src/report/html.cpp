@@ -5,6 +5,7 @@
 
 #include <kainjow/mustache.hpp>
 
+#include "base/first.hpp"
 #include "embedded/report_page.hpp"
 #include "report/history.hpp"
 #include "report/threads.hpp"
@@ -44,11 +45,7 @@ Data left_out(std::size_t size, std::size_t most) {
 Data paragraph(const std::string& words) { return Object{{"words", text(words)}, {"listing", words.starts_with(' ')}}; }
 
 Data remedy(const Remedy& one) {
-  std::vector<std::string> flags;
-  for (const auto& flag : one.jvm_flags) flags.push_back(shell_quote(flag));
-  auto lines = one.commands;
-  if (!flags.empty()) lines.insert(lines.begin(), join(flags, " "));
-  return Object{{"paste", list(lines, text)}, {"effect", text(one.summary)}};
+  return Object{{"paste", list(one.lines_to_paste(), text)}, {"effect", text(one.summary)}};
 }
 
 Data stack(const Thread& thread, std::string_view heading) {
@@ -120,12 +117,14 @@ Data all_stacks(const Series& run) {
   if (!threads) return false;
   const auto groups = group_by_stack({.threads = (*threads)->threads}).groups;
   const auto group = [](const StackGroup& one) {
-    const auto names = join(std::span(one.names).first(std::min(one.names.size(), kMostNames)), ", ");
+    const auto names = join(first_of(one.names, kMostNames), ", ");
     return stack(one.example, one.count == Count{1} ? describe(one.example)
                                                     : fmt::format("{} threads: {}{}", one.count, names,
                                                                   one.names.size() > kMostNames ? ", ..." : ""));
   };
-  return Object{{"items", list(groups, group, kMostStacks)}, {"more_stacks", left_out(groups.size(), kMostStacks)}};
+  return Object{{"items", list(groups, group, kMostStacks)},
+                {"more_stacks", left_out(groups.size(), kMostStacks)},
+                {"partial", text((*threads)->partial)}};
 }
 
 /// What the reports of one look and of a history share.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/first.hpp"
+
 namespace hotscope::report {
 namespace {
 
@@ -26,7 +28,7 @@ void write_repeated(Page& page, const std::vector<LoaderGroupView>& groups) {
   std::stable_sort(repeated.begin(), repeated.end(),
                    [](const auto& a, const auto& b) { return a.first->count > b.first->count; });
   std::vector<Row> rows;
-  for (const auto& [name, group] : std::span(repeated).first(std::min(repeated.size(), kShown))) {
+  for (const auto& [name, group] : first_of(repeated, kShown)) {
     rows.push_back({to_text(name->count), name->name, group->loader_class});
   }
   page.end_line();

@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "base/first.hpp"
 #include "report/diagnosis.hpp"
 
 namespace hotscope::report {
@@ -53,14 +54,9 @@ std::vector<FunctionCost> function_costs(const ProfileView& view) {
   return functions;
 }
 
-template <class T>
-std::span<const T> first(const std::vector<T>& items, std::size_t most) {
-  return std::span(items).first(std::min(items.size(), most));
-}
-
 void write_hottest_stack(Page& page, const ProfileView& view, const IndexedStack& stack) {
   page.heading(fmt::format("Hottest stack, {} of the samples", Share{stack.samples / view.samples}));
-  for (const auto index : first(stack.frames, kMostFramesShown)) page.line("  {}", view.frames[index].name);
+  for (const auto index : first_of(stack.frames, kMostFramesShown)) page.line("  {}", view.frames[index].name);
   if (stack.frames.size() > kMostFramesShown) page.line("  ... {} more", stack.frames.size() - kMostFramesShown);
   page.end_line();
 }
@@ -99,7 +95,7 @@ ProfileView summarise(Jvm jvm, SampleTable table) {
 void write(Page& page, const ProfileView& view) {
   const auto share = [&](Count samples) { return to_text(Share{samples / view.samples}); };
   std::vector<Row> rows;
-  for (const auto& function : first(view.functions, kMostFunctionsShown)) {
+  for (const auto& function : first_of(view.functions, kMostFunctionsShown)) {
     if (function.self.value > 0)
       rows.push_back({share(function.self), share(function.total), function.name, function.caller});
   }
@@ -108,7 +104,7 @@ void write(Page& page, const ProfileView& view) {
     page.end_line();
   }
   rows.clear();
-  for (const auto& thread : first(view.threads, kMostThreadsShown))
+  for (const auto& thread : first_of(view.threads, kMostThreadsShown))
     rows.push_back({share(thread.samples), thread.name});
   if (!rows.empty()) {
     page.table({{"SHARE", true}, {"THREAD"}}, rows);

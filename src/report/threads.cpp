@@ -6,6 +6,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "base/first.hpp"
 #include "base/text.hpp"
 
 namespace hotscope::report {
@@ -38,7 +39,7 @@ std::string_view condition(const Thread& thread) {
   if (thread.state_detail == "on object monitor" || !thread.awaited_class.empty()) return "in Object.wait()";
   if (thread.state.ends_with("WAITING") || thread.vm_state == "blocked") return "waiting on condition";
   if (thread.state.empty() && thread.kernel_state == "S") return "waiting on condition";
-  return "runnable";
+  return thread.state.empty() && thread.vm_state.empty() && thread.kernel_state.empty() ? "" : "runnable";
 }
 
 class DumpWriter {
@@ -64,7 +65,7 @@ class DumpWriter {
 
   Status write(const StackGroup& group) {
     if (group.count.value == 1) return write(group.example);
-    const auto shown = std::span(group.names).first(std::min(group.names.size(), kMostNamesShown));
+    const auto shown = first_of(group.names, kMostNamesShown);
     add("{} threads: \"{}\"", group.count, printable(join(shown, "\", \"")));
     if (shown.size() < group.names.size()) add(" and {} more", Count{std::ssize(group.names) - std::ssize(shown)});
     text_ += '\n';
@@ -98,7 +99,9 @@ class DumpWriter {
     if (thread.elapsed) add("elapsed={:.2f}s ", seconds(*thread.elapsed));
     if (thread.address) add("tid={:#018x} ", thread.address->value);
     if (thread.tid) add(fmt::runtime(decimal_ids_ ? "nid={} " : "nid={:#x} "), *thread.tid);
-    text_.append(condition(thread)) += '\n';
+    text_.append(condition(thread));
+    if (text_.ends_with(' ')) text_.pop_back();
+    text_ += '\n';
   }
 
   void stack(const Thread& thread) {
@@ -255,7 +258,10 @@ StackGroupsView group_by_stack(ThreadsView view) {
     }
   }
   std::stable_sort(groups.begin(), groups.end(), [](const auto& a, const auto& b) { return a.count > b.count; });
-  return {.jvm = std::move(view.jvm), .taken_at = view.taken_at, .groups = std::move(groups)};
+  return {.jvm = std::move(view.jvm),
+          .taken_at = view.taken_at,
+          .groups = std::move(groups),
+          .partial = std::move(view.partial)};
 }
 
 Status print(const ThreadsView& view, const TextSink& sink) {

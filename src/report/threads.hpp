@@ -14,7 +14,8 @@ struct ThreadsView {
   Jvm jvm;
   std::optional<Millis> taken_at;
   std::vector<Thread> threads;
-  HOTSCOPE_FIELDS(jvm, taken_at, threads)
+  std::string partial;  // As in Threads.
+  HOTSCOPE_FIELDS(jvm, taken_at, threads, partial)
 };
 
 /// Threads in one state with the same frames.
@@ -30,7 +31,8 @@ struct StackGroupsView {
   Jvm jvm;
   std::optional<Millis> taken_at;
   std::vector<StackGroup> groups;  // Largest first.
-  HOTSCOPE_FIELDS(jvm, taken_at, groups)
+  std::string partial;
+  HOTSCOPE_FIELDS(jvm, taken_at, groups, partial)
 };
 
 StackGroupsView group_by_stack(ThreadsView view);

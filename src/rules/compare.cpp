@@ -89,7 +89,7 @@ class Comparer {
     const auto sick = std::count_if(peers_.begin(), peers_.end(), is_sick);
     const auto healthy = std::count_if(peers_.begin(), peers_.end(), is_healthy);
     note_gap(rule, [&](const Peer& peer) { return is_sick(peer) || is_healthy(peer); });
-    const bool usual = sick > healthy;
+    const bool usual = sick > std::max<std::ptrdiff_t>(healthy, 1);
     if (usual) {
       const Finding* example = fault_of(*std::find_if(peers_.begin(), peers_.end(), is_sick), rule);
       result_.shared_findings.push_back({.rule = rule, .summary = example->summary, .jvms = Count{sick}});
@@ -147,8 +147,7 @@ class Comparer {
     for (const auto& peer : peers_) {
       if (!peer.flags) continue;
       for (const auto& flag : peer.flags->flags) {
-        using enum FlagOrigin;
-        if (flag.origin != kDefault && flag.origin != kErgonomic && flag.origin != kInternal) names.insert(flag.name);
+        if (flag.is_chosen()) names.insert(flag.name);
       }
     }
     return names;

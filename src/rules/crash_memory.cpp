@@ -33,10 +33,6 @@ std::optional<std::pair<std::string, Remedy>> exhausted_limit(const Crash& crash
     return {{fmt::format("Its address space was limited to {}, and a JVM reserves far more than it uses.", *limit),
              {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -v unlimited"}}}};
   }
-  if (memory.data_limit) {
-    return {{fmt::format("Its writable memory was limited to {}.", *memory.data_limit),
-             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -d unlimited"}}}};
-  }
   const auto free = memory.available ? memory.available : memory.physical_free;
   if (free && memory.physical &&
       *free + memory.swap_free.value_or(ByteCount{}) < request + *memory.physical * (1 - kAtLimit)) {
@@ -49,6 +45,12 @@ std::optional<std::pair<std::string, Remedy>> exhausted_limit(const Crash& crash
                          *memory.committed, *memory.commit_limit),
              {.summary = "If this shows 2, add swap or raise vm.overcommit_ratio.",
               .commands = {"sysctl vm.overcommit_memory"}}}};
+  }
+  // The log does not say how much of its address space was writable, so any other limit goes first.
+  if (const auto limit = memory.data_limit;
+      limit && (!memory.address_space || *memory.address_space + request >= *limit)) {
+    return {{fmt::format("Its writable memory was limited to {}.", *limit),
+             {.summary = "Lifts that limit, in the shell that starts the JVM.", .commands = {"ulimit -d unlimited"}}}};
   }
   return std::nullopt;
 }

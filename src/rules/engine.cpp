@@ -1,6 +1,7 @@
 #include "rules/engine.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "rules/busy_threads.hpp"
@@ -25,7 +26,9 @@ void fold_consequences(std::vector<Finding>& findings) {
     cause->severity = std::max(cause->severity, effect->severity);
     if (effect->severity != Severity::kInfo) {
       cause->consequences.push_back(fmt::format("{} ({})", effect->summary, effect->rule));
+      cause->explains.push_back(effect->rule);
     }
+    cause->explains.insert(cause->explains.end(), effect->explains.begin(), effect->explains.end());
     cause->consequences.insert(cause->consequences.end(), effect->consequences.begin(), effect->consequences.end());
     effect = findings.erase(effect);
   }
@@ -41,6 +44,19 @@ void send_into_container(Finding& finding) {
   }
 }
 
+/// Snapshots of one process are judged one by one, and yet are of one run.
+Count count_runs(std::span<const Series> runs) {
+  Count count;
+  for (const Jvm* last = nullptr; const auto& run : runs) {
+    const auto& start = run.jvm.started_at;
+    const bool goes_on = last != nullptr && run.origin != Origin::kFiles && run.jvm.pid == last->pid && start &&
+                         last->started_at && std::abs((*start - *last->started_at).value) < (1_s).value;
+    count += Count{goes_on ? 0 : 1};
+    last = &run.jvm;
+  }
+  return count;
+}
+
 void describe(const Series& run, Report& report) {
   report.jvm = run.jvm;
   report.origin = run.origin;
@@ -53,7 +69,7 @@ void describe(const Series& run, Report& report) {
 }  // namespace
 
 Report diagnose(const Case& seen) {
-  Report report{.origin = Origin::kFiles, .runs = {std::ssize(seen.runs)}, .inputs = seen.inputs};
+  Report report{.origin = Origin::kFiles, .runs = count_runs(seen.runs), .inputs = seen.inputs};
   if (!seen.runs.empty()) describe(seen.runs.back(), report);
 
   std::vector<const Rule*> by_harm(all_faults().begin(), all_faults().end());

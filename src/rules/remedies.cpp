@@ -60,8 +60,7 @@ std::vector<std::string> unloading_flags(const Series& run) {
        {"ClassUnloading", "ClassUnloadingWithConcurrentMark", "CMSClassUnloadingEnabled"}) {
     const Flag* flag = flags.find(name);
     if (flag == nullptr || flag->value != "false") continue;
-    const bool chosen = flag->origin != FlagOrigin::kDefault && flag->origin != FlagOrigin::kErgonomic;
-    if (chosen || (name == "ClassUnloading" && cure.empty())) cure.push_back(fmt::format("-XX:+{}", name));
+    if (flag->is_chosen() || (name == "ClassUnloading" && cure.empty())) cure.push_back(fmt::format("-XX:+{}", name));
   }
   return cure;
 }

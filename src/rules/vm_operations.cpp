@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/first.hpp"
 #include "model/loaders.hpp"
 #include "rules/known_bugs.hpp"
 #include "rules/remedies.hpp"
@@ -173,7 +174,7 @@ void count_loaders(const Series& run, Finding& finding) {
   auto text = fmt::format("{} class loaders", *loaders.total);
   finding.evidence.figures["loaders"] = loaders.total->value;
   const auto groups = loaders.groups ? std::span(*loaders.groups) : std::span<const LoaderGroup>();
-  for (const auto& group : groups.first(std::min(groups.size(), kShown))) {
+  for (const auto& group : first_of(groups, kShown)) {
     if (group.loaders < *loaders.total / 10) break;
     text += fmt::format(", {} of them {}", group.loaders, group.loader_class);
     finding.culprits.push_back(

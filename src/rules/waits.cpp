@@ -51,6 +51,17 @@ struct Holders {
 
 }  // namespace
 
+bool shows_locks(const Threads& threads) {
+  return std::any_of(threads.threads.begin(), threads.threads.end(), [](const Thread& thread) {
+    return !thread.locks.empty() || (!thread.state.empty() && thread.top_java_frame() != nullptr);
+  });
+}
+
+bool WaitCycle::has_timeout(const std::vector<Thread>& threads) const {
+  return std::any_of(members.begin(), members.end(),
+                     [&](std::size_t member) { return threads[member].state == "TIMED_WAITING"; });
+}
+
 Waits waits_of(const Observation& observation) {
   const auto& threads = observation.threads->threads;
   const Holders holders(threads);

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <functional>
 
+#include "base/text.hpp"
 #include "store/history_reader.hpp"
 
 namespace hotscope::store {
@@ -17,6 +19,12 @@ constexpr std::string_view kExtension = ".snapshot";
 constexpr const char* kUnfinished = "unfinished";
 // So that a fault that comes and goes all night does not push out the others.
 constexpr std::size_t kMostOfOneFault = 4;
+
+/// "20240301T101500Z-42-deadlock.snapshot". The folder may hold a user's own snapshots too.
+bool is_ours(std::string_view name) {
+  return parse_number<int>(take_until(name, 'T')) && parse_number<int>(take_until(name, 'Z')) &&
+         name.starts_with('-') && name.ends_with(kExtension);
+}
 
 }  // namespace
 
@@ -29,7 +37,7 @@ Result<SnapshotFolder> SnapshotFolder::open(const File& history, ByteCount room)
 }
 
 Result<std::string> SnapshotFolder::save(Millis at, std::string_view fault, std::string_view bytes) {
-  if (std::ssize(bytes) > room_.value) {
+  if (!has_room_for(bytes)) {
     return fail(Fault::kLimit, "a snapshot of {} needs a larger --max-size", ByteCount{std::ssize(bytes)});
   }
   auto stamp = utc_text(at);
@@ -57,7 +65,7 @@ Status SnapshotFolder::write_whole(const std::string& name, std::string_view byt
 
 Status SnapshotFolder::prune(const std::string& newest) {
   auto names = TRY(list_folder(fmt::format("/proc/self/fd/{}", folder_.descriptor())));
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with(kExtension); });
+  std::erase_if(names, std::not_fn(is_ours));
   // Newest first, also after the clock was set back.
   std::sort(names.rbegin(), names.rend());
   std::stable_partition(names.begin(), names.end(), [&](const std::string& name) { return name == newest; });

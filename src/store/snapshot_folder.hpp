@@ -16,6 +16,7 @@ class SnapshotFolder {
 
   /// Returns the file's name. `fault` names a JVM and a rule: of each fault, the first and the latest few are kept.
   Result<std::string> save(Millis at, std::string_view fault, std::string_view bytes);
+  [[nodiscard]] bool has_room_for(std::string_view bytes) const { return std::ssize(bytes) <= room_.value; }
 
  private:
   SnapshotFolder(File folder, ByteCount room) : folder_(std::move(folder)), room_(room) {}

@@ -39,9 +39,19 @@ std::pair<int, std::string_view> group_of(std::string_view controller, std::stri
   return group;
 }
 
-std::string content(const std::string& folder, std::string_view name) {
-  return read_kernel_file(fmt::format("{}/{}", folder, name)).value_or("");
-}
+struct Folder {
+  const std::string& root;
+  const std::string& path;
+
+  /// A container may have mounted anything over its view of these files.
+  [[nodiscard]] Result<std::string> read(std::string_view name) const {
+    constexpr std::size_t kLargest = 64 << 10;
+    const auto file = fmt::format("{}/{}", path, name);
+    return root.empty() ? read_kernel_file(file) : TRY(File::open_inside(root, file)).read_all(kLargest);
+  }
+};
+
+std::string content(Folder folder, std::string_view name) { return folder.read(name).value_or(""); }
 
 /// Nothing for "max", for -1, and for v1's "no limit", which is the largest multiple of the page size.
 std::optional<std::int64_t> as_limit(std::string_view text) {
@@ -71,7 +81,7 @@ struct MemoryGroup {
 };
 
 // v1's own usage figure is inexact, and counts kernel caches that can be dropped.
-MemoryGroup read_memory_v1(const std::string& folder, ByteCount limit) {
+MemoryGroup read_memory_v1(Folder folder, ByteCount limit) {
   const auto stat = content(folder, "memory.stat");
   const auto bytes = [&](std::string_view key) { return ByteCount{keyed(stat, key).value_or(0)}; };
   MemoryGroup group{.limit = limit,
@@ -86,7 +96,7 @@ MemoryGroup read_memory_v1(const std::string& folder, ByteCount limit) {
   return group;
 }
 
-MemoryGroup read_memory_v2(const std::string& folder, ByteCount limit) {
+MemoryGroup read_memory_v2(Folder folder, ByteCount limit) {
   const auto stat = content(folder, "memory.stat");
   const auto bytes = [&](std::string_view key) { return ByteCount{keyed(stat, key).value_or(0)}; };
   MemoryGroup group{.limit = limit,
@@ -104,18 +114,19 @@ MemoryGroup read_memory_v2(const std::string& folder, ByteCount limit) {
 }
 
 /// A file that is not there sets no limit: the root group has none, nor has a group without the controller.
-Result<std::string> limit_file(const std::string& folder, std::string_view name) {
-  auto text = read_kernel_file(fmt::format("{}/{}", folder, name));
+Result<std::string> limit_file(Folder folder, std::string_view name) {
+  auto text = folder.read(name);
   if (text || text.error().fault != Fault::kGone) return text;
-  TRY(list_folder(folder));
+  TRY(list_folder(folder.root + folder.path));
   return std::string();
 }
 
 Status read_memory(const Result<CgroupFolders>& place, ByteCount free_swap, Cgroup& cgroup) {
-  const auto [version, folders] = TRY(place);
+  const auto [version, paths, root] = TRY(place);
   cgroup.version = Count{version};
   std::optional<MemoryGroup> tightest;
-  for (const auto& folder : folders) {
+  for (const auto& path : paths) {
+    const Folder folder{root, path};
     const auto limit = as_limit(TRY(limit_file(folder, version == 1 ? "memory.limit_in_bytes" : "memory.max")));
     if (!limit) continue;
     const auto group = (version == 1 ? read_memory_v1 : read_memory_v2)(folder, ByteCount{*limit});
@@ -133,8 +144,9 @@ Status read_memory(const Result<CgroupFolders>& place, ByteCount free_swap, Cgro
 }
 
 Status read_cpu(const Result<CgroupFolders>& place, Cgroup& cgroup) {
-  const auto [version, folders] = TRY(place);
-  for (const auto& folder : folders) {
+  const auto [version, paths, root] = TRY(place);
+  for (const auto& path : paths) {
+    const Folder folder{root, path};
     const auto setting = TRY(limit_file(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max"));
     const auto quota = as_limit(before(setting, " "));
     if (!quota) continue;
@@ -163,7 +175,7 @@ Result<CgroupFolders> locate_cgroup(std::string_view controller, std::string_vie
                                     std::string_view root) {
   const auto [version, path] = group_of(controller, membership);
   if (version == 0) return CgroupFolders{};
-  CgroupFolders best{.version = version};
+  CgroupFolders best{.version = version, .root = std::string(root)};
   for (const auto line : split(mounts, '\n')) {
     if (!contains(line, " - cgroup")) continue;
     const auto mount = split(before(line, " - "), ' ');
@@ -174,7 +186,7 @@ Result<CgroupFolders> locate_cgroup(std::string_view controller, std::string_vie
     if (!(std::string(path) + "/").starts_with(top + "/")) continue;
     const auto steps = split(path.substr(top.size()), '/');
     if (std::find(steps.begin(), steps.end(), "..") != steps.end() || steps.size() < best.folders.size()) continue;
-    best.folders = {std::string(root) + unescaped(mount[4])};
+    best.folders = {unescaped(mount[4])};
     for (const auto step : steps)
       best.folders.insert(best.folders.begin(), fmt::format("{}/{}", best.folders.front(), step));
   }

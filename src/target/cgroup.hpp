@@ -15,6 +15,7 @@ namespace hotscope::target {
 struct CgroupFolders {
   int version = 0;
   std::vector<std::string> folders;  // The process's own group, then each ancestor that the mount shows.
+  std::string root;                  // They lie under this. Empty for our own mounts.
 };
 
 /// `membership` is the text of /proc/PID/cgroup, and `mounts` that of a mountinfo whose paths lie under `root`.

@@ -12,8 +12,6 @@
 namespace hotscope::target {
 namespace {
 
-constexpr std::size_t kPage = 4096;
-
 bool by_address(const Mapping& a, const Mapping& b) { return a.range.begin < b.range.begin; }
 
 }  // namespace
@@ -164,9 +162,36 @@ Result<bool> CoreFile::has_same_dynamic_section(const ElfFile& elf, Address star
   return false;
 }
 
+/// For a file without an id. The core holds the part that the process wrote to, of which most is still as in the file.
+bool CoreFile::resembles_what_was_mapped(const File& file, const std::string& path) const {
+  constexpr std::size_t kCompared = 64 << 10;
+  ByteView held;
+  std::uint64_t end_in_file = 0;
+  for (const auto& mapping : mappings_) {
+    const auto bytes = mapping.path == path ? dumped(mapping.range.begin) : ByteView();
+    if (bytes.size() <= held.size()) continue;
+    held = bytes.first(std::min(bytes.size(), mapping.range.size()));
+    end_in_file = mapping.file_offset + held.size();
+  }
+  held = held.last(std::min(held.size(), kCompared));
+  std::vector<std::byte> read(held.size());
+  read.resize(file.read_at(end_in_file - held.size(), read));
+  std::size_t set = 0;
+  std::size_t same = 0;
+  for (std::size_t at = 0; at + sizeof(std::uint64_t) <= read.size(); at += sizeof(std::uint64_t)) {
+    const auto word = load<std::uint64_t>(read, at);
+    set += word != 0U ? 1 : 0;
+    same += word != 0U && word.value_or(0) == load<std::uint64_t>(held, at) ? 1 : 0;
+  }
+  return same > set / 2;
+}
+
 Status CoreFile::check_build(const File& file, const Mapping& mapping) const {
-  // A class data archive has no id in memory. It comes with its libjvm, which is checked.
-  if (mapping.path.ends_with(".jsa")) return {};
+  // The JDK's own class data archive comes with its libjvm, which is checked.
+  if (mapping.path.ends_with(".jsa") &&
+      (base_name(mapping.path).starts_with("classes") || resembles_what_was_mapped(file, mapping.path))) {
+    return {};
+  }
   const auto elf = ElfFile::open(file);
   const auto first = std::find_if(mappings_.begin(), mappings_.end(), [&](const Mapping& other) {
     return other.path == mapping.path && other.file_offset == 0;

@@ -46,6 +46,7 @@ class CoreFile final : public Target {
   ByteView from_mapped_file(Address address);
   [[nodiscard]] Result<const CoreThread*> thread(Tid tid) const;
   [[nodiscard]] Result<bool> has_same_dynamic_section(const ElfFile& elf, Address start) const;
+  [[nodiscard]] bool resembles_what_was_mapped(const File& file, const std::string& path) const;
   [[nodiscard]] Status check_build(const File& file, const Mapping& mapping) const;
   void list_mappings();
 

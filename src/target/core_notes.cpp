@@ -31,21 +31,17 @@ Status add_thread(ByteView status, const Architecture& architecture, CoreNotes& 
 
 /// A count, the page size, a (start, end, page offset) for each file, then their names.
 Status add_files(ByteView note, std::size_t word, CoreNotes& notes) {
-  constexpr std::string_view kDeleted = " (deleted)";
   const auto number = [&](std::uint64_t index) { return load_unsigned(note, index * word, word); };
   const auto count = std::min<std::uint64_t>(TRY(number(0)), note.size());
   const auto page = TRY(number(1));
   auto name_at = (2 + 3 * count) * word;
   for (std::uint64_t i = 0; i < count; ++i) {
-    auto path = TRY(load_string(note, name_at));
+    const auto path = TRY(load_string(note, name_at));
     name_at += path.size() + 1;
-    const bool deleted = path.ends_with(kDeleted);
-    if (deleted) path.remove_suffix(kDeleted.size());
     notes.files.push_back({.range = {{TRY(number(2 + 3 * i))}, {TRY(number(3 + 3 * i))}},
                            .file_offset = TRY(number(4 + 3 * i)) * page,
-                           .readable = true,
-                           .deleted = deleted,
-                           .path = std::string(path)});
+                           .readable = true});
+    notes.files.back().name(path);
   }
   return {};
 }

@@ -52,7 +52,6 @@ Result<ElfFile> ElfFile::parse(Storage storage, ByteView bytes) {
     return fail(Fault::kMalformed, "its ELF header is damaged or cut off");
   }
   file.word_ = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-  file.type_ = header.e_type;
   file.machine_ = header.e_machine;
   for (std::size_t i = 0; i < count; ++i) {
     GElf_Phdr entry{};

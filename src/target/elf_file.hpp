@@ -43,7 +43,6 @@ class ElfFile {
   [[nodiscard]] ::Elf* handle() const { return elf_.get(); }
   [[nodiscard]] ByteView bytes() const { return bytes_; }
   [[nodiscard]] bool wide() const { return word_ == 8; }
-  [[nodiscard]] std::uint16_t type() const { return type_; }
   [[nodiscard]] std::uint16_t machine() const { return machine_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   /// As far as the file holds them.
@@ -68,7 +67,6 @@ class ElfFile {
   ByteView bytes_;
   std::unique_ptr<::Elf, int (*)(::Elf*)> elf_{nullptr, nullptr};
   std::size_t word_ = 8;
-  std::uint16_t type_ = 0;
   std::uint16_t machine_ = 0;
   std::vector<Segment> segments_;
 };

@@ -16,6 +16,7 @@
 #include <memory>
 
 #include "base/clock.hpp"
+#include "base/signals.hpp"
 
 namespace hotscope::target {
 namespace {
@@ -102,10 +103,16 @@ int trace(Hold& hold) {
   return error;
 }
 
-void* run_tracer(void* argument) {
-  auto& hold = *static_cast<Hold*>(argument);
-  hold.error = trace(hold);
-  return nullptr;
+/// Only a stopped thread can be detached, but a tracer's end frees any. So each hold has a tracer of its own.
+bool run_with_own_tracer(Hold& hold) {
+  const auto run = [](void* argument) -> void* {
+    auto& own = *static_cast<Hold*>(argument);
+    own.error = trace(own);
+    return nullptr;
+  };
+  const BlockedSignals until_the_thread_is_free;
+  pthread_t tracer{};
+  return pthread_create(&tracer, nullptr, run, &hold) == 0 && pthread_join(tracer, nullptr) == 0;
 }
 
 }  // namespace
@@ -114,18 +121,8 @@ Result<Capture> hold_and_copy(const Target& target, Tid tid, Address stack_base,
   static const auto kBuffer = std::make_unique_for_overwrite<std::byte[]>(Target::kLargestStackCopy);
   Hold hold{target, tid, stack_base, also, {.into = {kBuffer.get(), Target::kLargestStackCopy}}};
 
-  // Ctrl-Z and Ctrl-C wait until the thread is free again.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  // Only a stopped thread can be detached, but a tracer's end frees any. So each hold has a tracer of its own.
-  pthread_t tracer{};
-  const bool started = pthread_create(&tracer, nullptr, run_tracer, &hold) == 0;
-  if (started) pthread_join(tracer, nullptr);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-
-  if (!started) return fail(Fault::kLimit, "the thread cannot be held: hotscope may start no more threads");
+  if (!run_with_own_tracer(hold))
+    return fail(Fault::kLimit, "the thread cannot be held: hotscope may start no more threads");
   if (hold.error == EPERM)
     return fail(Fault::kDenied, "the thread cannot be held: no permission, or a debugger has it");
   if (hold.error == ETIMEDOUT) return fail(Fault::kUnavailable, "the thread did not stop within {}", kPatience);

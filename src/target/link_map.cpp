@@ -8,7 +8,6 @@
 namespace hotscope::target {
 namespace {
 
-constexpr std::uint64_t kPage = 4096;
 constexpr int kMostLibraries = 2000;
 
 /// The program's dynamic section holds DT_DEBUG, which points at a version of 1 or 2 and the first link_map.

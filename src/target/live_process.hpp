@@ -18,7 +18,6 @@ class LiveProcess final : public Target {
   [[nodiscard]] Result<Stat> stat() const;
   /// /proc/PID/status, as it was at open().
   [[nodiscard]] const std::string& status() const { return status_; }
-  [[nodiscard]] std::optional<Pid> inner_pid() const { return inner_pid_; }
   /// Its CLOCK_MONOTONIC, which a time namespace shifts.
   [[nodiscard]] Millis monotonic_clock() const;
 

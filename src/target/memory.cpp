@@ -5,7 +5,6 @@
 namespace hotscope::target {
 namespace {
 
-constexpr std::size_t kPage = 4096;
 constexpr std::size_t kLongestReadAhead = 64 << 10;
 constexpr std::size_t kBlock = 4 * kLongestReadAhead;
 // A full cache starts again, so a walk of any length takes no more memory than this.

@@ -10,7 +10,6 @@
 namespace hotscope::target {
 namespace {
 
-constexpr std::size_t kPage = 4096;
 constexpr std::uint64_t kLargestImage = 256 << 20;
 
 std::vector<std::byte> read_some(Target& target, Address address, std::size_t size) {
@@ -102,7 +101,7 @@ void Module::find_symbols(const Target& target) {
 
 Symbol Module::placed(const ElfSymbol& symbol) const {
   const Address start{bias_ + symbol.value};
-  return {.name = symbol.name, .range = {start, start + symbol.size}, .is_function = symbol.is_function};
+  return {.name = symbol.name, .range = {start, start + symbol.size}};
 }
 
 std::optional<Address> Module::exported(std::string_view name) {

@@ -18,7 +18,6 @@ namespace hotscope::target {
 struct Symbol {
   std::string_view name;  // Mangled.
   AddressRange range;
-  bool is_function = false;
 };
 
 class Module {

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <ctime>
-
 #include "base/text.hpp"
 
 namespace hotscope::target {
@@ -44,14 +42,7 @@ Result<Stat> parse_stat(std::string_view line) {
 
 Result<Stat> read_stat(Pid pid) { return parse_stat(TRY(read_proc(pid, "stat"))); }
 
-Millis boot_clock_now() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return from_seconds(static_cast<double>(time.tv_sec)) + from_nanos(time.tv_nsec);
-}
-
 std::optional<Mapping> parse_mapping(std::string_view line) {
-  constexpr std::string_view kDeleted = " (deleted)";
   const auto begin = parse_number<std::uint64_t>(take_until(line, '-'), 16);
   const auto end = parse_number<std::uint64_t>(take_until(line, ' '), 16);
   const auto access = take_until(line, ' ');
@@ -59,16 +50,13 @@ std::optional<Mapping> parse_mapping(std::string_view line) {
   if (!begin || !end || !offset || access.size() < 3) return std::nullopt;
   take_until(line, ' ');  // The device.
   take_until(line, ' ');  // The inode.
-  auto path = trim(line);
-  const bool deleted = path.ends_with(kDeleted);
-  if (deleted) path.remove_suffix(kDeleted.size());
-  return Mapping{.range = {{*begin}, {*end}},
-                 .file_offset = *offset,
-                 .readable = access[0] == 'r',
-                 .writable = access[1] == 'w',
-                 .executable = access[2] == 'x',
-                 .deleted = deleted,
-                 .path = std::string(path)};
+  Mapping mapping{.range = {{*begin}, {*end}},
+                  .file_offset = *offset,
+                  .readable = access[0] == 'r',
+                  .writable = access[1] == 'w',
+                  .executable = access[2] == 'x'};
+  mapping.name(trim(line));
+  return mapping;
 }
 
 std::vector<Mapping> parse_mappings(std::string_view maps) {

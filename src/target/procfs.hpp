@@ -28,9 +28,6 @@ struct Stat {
 Result<Stat> parse_stat(std::string_view line);
 Result<Stat> read_stat(Pid pid);
 
-/// The time since boot, on the scale of Stat::started.
-Millis boot_clock_now();
-
 /// One line of /proc/PID/maps, which is also how each entry of smaps begins.
 std::optional<Mapping> parse_mapping(std::string_view line);
 std::vector<Mapping> parse_mappings(std::string_view maps);

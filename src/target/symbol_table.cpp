@@ -35,7 +35,7 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
 }
 
 ElfSymbol SymbolTable::symbol(const Entry& entry) const {
-  return {.name = name_of(entry), .value = entry.value, .size = entry.size, .is_function = entry.type != STT_OBJECT};
+  return {.name = name_of(entry), .value = entry.value, .size = entry.size};
 }
 
 void SymbolTable::index_names() {

@@ -13,7 +13,6 @@ struct ElfSymbol {
   std::string_view name;
   std::uint64_t value = 0;
   std::uint64_t size = 0;
-  bool is_function = false;
 };
 
 class SymbolTable {

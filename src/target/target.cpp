@@ -4,6 +4,12 @@
 
 namespace hotscope::target {
 
+void Mapping::name(std::string_view shown) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  deleted = shown.ends_with(kDeleted);
+  path = shown.substr(0, shown.size() - (deleted ? kDeleted.size() : 0));
+}
+
 const Mapping* mapping_at(std::span<const Mapping> mappings, Address address) {
   const auto next = std::partition_point(mappings.begin(), mappings.end(),
                                          [&](const Mapping& mapping) { return mapping.range.end <= address; });

@@ -13,6 +13,9 @@
 
 namespace hotscope::target {
 
+/// The smallest page of any architecture: what can be read of it can be read whole.
+constexpr std::size_t kPage = 4096;
+
 struct Mapping {
   AddressRange range;
   std::uint64_t file_offset = 0;
@@ -21,6 +24,9 @@ struct Mapping {
   bool executable = false;
   bool deleted = false;  // Its file was removed or replaced after it was mapped.
   std::string path;      // Empty for anonymous memory; "[heap]", "[vdso]".
+
+  /// Sets `path` and `deleted` from the name that the kernel gives it.
+  void name(std::string_view shown);
 };
 
 /// The mapping that holds `address`, in a list sorted by address.

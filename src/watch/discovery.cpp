@@ -19,7 +19,7 @@ constexpr Millis kStartUp = 5_s;
 
 Millis age_of(Pid pid) {
   const auto stat = target::read_stat(pid);
-  return stat ? target::boot_clock_now() - stat->started : 0_ms;
+  return stat ? boot_clock_now() - stat->started : 0_ms;
 }
 
 /// All JVMs are opened before the first is looked at, and what opening reads would add up.

@@ -13,7 +13,7 @@ constexpr int kMostLooksWithout = 10;
 Change ended(Episode episode, Millis at, std::string_view ending) {
   episode.ended_at = at;
   episode.ending = ending;
-  return {.kind = Change::Kind::kEnded, .episode = std::move(episode)};
+  return {.kind = Change::Kind::kEnded, .episode = std::move(episode), .at = at};
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ bool Episodes::is_news(const Finding& finding) const {
 Change Episodes::begin(Finding finding, Millis at) {
   const auto [open, is_new] = open_.try_emplace(finding.rule, Open{.episode = {.began_at = at}});
   open->second.episode.finding = std::move(finding);
-  return {.kind = is_new ? Change::Kind::kBegan : Change::Kind::kWorsened, .episode = open->second.episode};
+  return {.kind = is_new ? Change::Kind::kBegan : Change::Kind::kWorsened, .episode = open->second.episode, .at = at};
 }
 
 std::vector<Change> Episodes::end_cleared(const Report& report, Millis at) {
@@ -34,9 +34,8 @@ std::vector<Change> Episodes::end_cleared(const Report& report, Millis at) {
   for (auto entry = open_.begin(); entry != open_.end();) {
     auto& open = entry->second;
     const auto& rule = entry->first;
-    const auto holds = [&](const Finding& one) { return one.rule == rule && one.severity != Severity::kInfo; };
     const auto is_rule = [&](const Unchecked& gap) { return gap.rule == rule; };
-    if (std::any_of(report.findings.begin(), report.findings.end(), holds)) {
+    if (report.shows_fault(rule)) {
       open.looks_without = open.clean_looks = 0;
     } else {
       if (open.looks_without++ == 0) open.missing_since = at;

@@ -14,6 +14,7 @@ struct Change {
   enum class Kind : std::uint8_t { kBegan, kWorsened, kEnded };
   Kind kind = Kind::kBegan;
   Episode episode;
+  Millis at;
   std::string snapshot;  // Encoded; empty at the end.
 };
 

@@ -13,6 +13,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
+#include "base/signals.hpp"
 #include "base/text.hpp"
 
 namespace hotscope::watch {
@@ -73,7 +74,9 @@ class BeastServer final : public MetricsServer {
   void publish(std::string metrics) override {
     const std::scoped_lock lock(mutex_);
     metrics_ = std::move(metrics);
-    if (!thread_.joinable()) thread_ = std::thread([this] { context_.run(); });
+    if (thread_.joinable()) return;
+    const BlockedSignals in_the_server;
+    thread_ = std::thread([this] { context_.run(); });
   }
 
  private:

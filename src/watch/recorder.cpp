@@ -21,7 +21,10 @@ void Recorder::add(std::uint64_t serial, const Jvm& jvm, News& news) {
   if (!news.last_look.empty()) waiting.last_look = std::move(news.last_look);
   for (auto& change : news.changes) {
     auto& kept = waiting.changes[{change.episode.began_at.value, change.episode.finding.rule}];
-    if (!change.snapshot.empty()) kept.snapshot = std::move(change.snapshot);
+    if (!change.snapshot.empty()) {
+      kept.snapshot = std::move(change.snapshot);
+      kept.at = change.at;
+    }
     change.episode.snapshot = kept.episode.snapshot;
     kept.episode = change.episode;
     std::ignore = save_snapshot(jvm, kept);  // flush() tries again, and reports a failure.
@@ -52,6 +55,7 @@ Status Recorder::flush(Millis now) {
     for (auto& [serial, waiting] : waiting_) {
       for (auto& entry : waiting.changes) {
         if (auto status = save_snapshot(waiting.jvm, entry.second); !status) saved = status;
+        if (!history_->snapshots().has_room_for(entry.second.snapshot)) entry.second.snapshot = std::string();
       }
       if (has_news(waiting)) ids[serial] = TRY(write(waiting, now));
     }
@@ -78,7 +82,7 @@ Status Recorder::flush(Millis now) {
 Status Recorder::save_snapshot(const Jvm& jvm, Change& change) {
   if (change.snapshot.empty()) return {};
   const auto fault = fmt::format("{}-{}", jvm.pid.value_or(Pid{}), change.episode.finding.rule);
-  const auto name = TRY(history_->snapshots().save(change.episode.began_at, fault, change.snapshot));
+  const auto name = TRY(history_->snapshots().save(change.at, fault, change.snapshot));
   change.episode.snapshot = std::filesystem::path(folder_) / store::kSnapshotFolderName / name;
   std::string().swap(change.snapshot);
   return {};

@@ -48,6 +48,23 @@ TEST(ThreadDump, ANameMayHoldAnything) {
   }
 }
 
+TEST(ThreadDump, AHeaderOverTwoLinesOrOfGreatLengthKeepsItsOwnStack) {
+  for (const auto& name : {std::string("SELECT 1\nFROM t"), std::string(5'000, 'x')}) {
+    const auto seen =
+        only("Full thread dump VM (17+1):\n\"a\" #1 prio=5 tid=0x1 nid=0x2 runnable\n\tat a.B.c(B.java:1)\n\n\"" +
+             name + "\" #9 prio=5 tid=0x3 nid=0x4 runnable\n\tat a.B.d(B.java:2)\nJNI global refs: 1\n");
+    EXPECT_EQ(named(seen, "a").frames.size(), 1);
+    EXPECT_EQ(seen.threads->threads.at(1).tid, Tid{4});
+  }
+}
+
+TEST(ThreadDump, OneThatIsCutOffIsPartial) {
+  for (const auto& [file, cut] : {std::pair{"jdk8-deadlock.txt", "\"main\""}, {"jdk8-forced.txt", "which is held"}}) {
+    const auto dump = fixture(std::string("threaddump/") + file);
+    EXPECT_NE(only(dump.substr(0, dump.find(cut))).threads->partial, "") << file;
+  }
+}
+
 TEST(ThreadDump, ReadsAnEntryThatWasWrappedOrTypeset) {
   for (const auto* text :
        {"\"C2 CompilerThread0\" #6 daemon prio=9 os_prio=0 cpu=12.5ms\nelapsed=9.30s tid=0x1\n"
@@ -192,6 +209,13 @@ TEST(Collapsed, TellsJavaFramesFromNativeOnes) {
 
 TEST(Collapsed, ProseAndCodeAreNoProfile) {
   EXPECT_TRUE(read("We tried; it failed on day 3\nint a=1;b 2\nport 8080\nport 8081\n").runs.empty());
+  EXPECT_TRUE(read("city;street Main 12\nOslo;street High 14\n").runs.empty());
+  EXPECT_TRUE(read("GET /shop;jsessionid=AB12 200\nGET /cart;jsessionid=AB13 200\n").runs.empty());
+}
+
+TEST(Collapsed, CountsEveryLineOfAProfileAndNoneBeforeIt) {
+  const auto text = "READY 13811\nstarted\nw;a.B.c 1\n1-worker;a.B.c 2\nC2 CompilerThre 4\nw;a.B.d 8\n";
+  EXPECT_EQ(fact(read(text), "samples"), 15);
 }
 
 }  // namespace

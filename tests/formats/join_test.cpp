@@ -81,6 +81,19 @@ TEST(Join, AMemorySummaryGoesWithTheDumpOfItsMoment) {
   EXPECT_EQ(outline(read(early + summary(1) + summary(3))), "c@10=1 =3");
 }
 
+TEST(Join, TopGoesWithTheNearestDump) {
+  std::string text =
+      "top - 10:00:20 up 1 day\nPID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND\n"
+      "7 a 20 0 9g 1g 1m R 99 3 0:09.00 C2 CompilerThre\n8 a 20 0 9g 1g 1m S 0 3 0:00.00 VM Thread\n";
+  for (const int second : {0, 10, 20}) {
+    text += fmt::format("2024-03-01 10:00:{:02}\nFull thread dump VM (17+1):\n{}JNI global refs: 1\n", second,
+                        compiling(7, second + 1, second + 2, 1, "a.B::c"));
+  }
+  const auto seen = read(text);
+  ASSERT_EQ(seen.runs.at(0).observations.size(), 3);
+  EXPECT_EQ(seen.runs[0].observations[2].compilers->threads.at(0).recent_cpu, Share{0.99});
+}
+
 TEST(Join, PidsAndVersionsKeepJvmsApart) {
   const auto dump = fixture("threaddump/jdk17-compiling.txt");
   EXPECT_EQ(read(dump + fixture("nmt/jdk17-diff.txt")).runs.size(), 1);

@@ -34,6 +34,31 @@ TEST(SafepointLog, TellsTheUptimeFromEveryDecorator) {
   EXPECT_EQ(only(pause_line("[2022-01-29T17:34:51.500+0100]", "Cleanup", 1)).taken_at, 1'643'474'091'500_ms);
 }
 
+TEST(SafepointLog, ALineWrappedAnywherePastItsNameCountsAndOneCutOffIsNamed) {
+  const auto line = pause_line("[1.000s]", "ThreadDump", 123'456'789);
+  for (auto at = line.find(','); at < line.size() - 1; ++at) {
+    const auto seen = read(line.substr(0, at) + "\n" + line.substr(at));
+    EXPECT_EQ(seen.inputs.at(0).problem, "") << at;
+    const auto& pause = seen.runs.at(0).observations.at(0).safepoints->recent.at(0);
+    EXPECT_TRUE(pause.total == from_nanos(123'456'789) && pause.sync == from_nanos(1'000)) << at;
+  }
+  EXPECT_TRUE(contains(read(line + line.substr(0, 60)).inputs.at(0).problem, "cut off"));
+}
+
+TEST(SafepointLog, NewestFirstIsRefusedWithItsCause) {
+  std::string text;
+  for (int second = 20; second > 0; --second) text += pause_line(fmt::format("[{}.000s]", second), "Cleanup", 1);
+  const auto seen = read(text);
+  EXPECT_TRUE(seen.runs.empty() && contains(seen.inputs.at(0).problem, "newest first"));
+}
+
+TEST(CompilationLog, ALineThatLostItsUptimeIsNoRestart) {
+  EXPECT_EQ(
+      read("5000 44 3 a.B::c (9 bytes)\n5001 done\n45 3 a.B::d (9 bytes)\n5002 46 4 a.B::c (9 bytes)\n").runs.size(),
+      1);
+  EXPECT_EQ(read("5000 44 3 a.B::c (9 bytes)\n45 1 3 a.B::d (9 bytes)\n").runs.size(), 2);
+}
+
 TEST(SafepointLog, SumsMatchThePausesHoweverManyThereAre) {
   EXPECT_TRUE(rc::check([] {
     const auto lengths =

@@ -131,6 +131,7 @@ TEST(MemoryLimit, IsTheConsequenceOfACompileOnlyIfThatHoldsTheMemory) {
     EXPECT_NE(outcome("runaway-compile", report), "passed");
     ASSERT_EQ(report.findings.size(), findings);
     EXPECT_EQ(report.findings.front().consequences.size(), 2 - findings);
+    EXPECT_TRUE(report.shows_fault("memory-limit"));
   }
 }
 
@@ -146,6 +147,30 @@ TEST(CodeCacheFull, TellsASpillFromAPastAndAPresentShortage) {
   const auto report = report_of({cache(3), cache(5)});
   EXPECT_EQ(outcome("code-cache-full", report), "warning");
   EXPECT_EQ(report.findings.at(0).remedies.at(0).jvm_flags.at(0), "-XX:ReservedCodeCacheSize=400m");
+}
+
+TEST(CodeCacheFull, WithoutSizesTheCureIsStillMoreThanTheDefault) {
+  const auto report = report_of({{.code_cache = CodeCache{.compilers_off = true}}});
+  EXPECT_EQ(report.findings.at(0).remedies.at(0).jvm_flags.at(0), "-XX:ReservedCodeCacheSize=480m");
+}
+
+TEST(ClassInitDeadlock, IsUncheckedOnAnExcerptAndOnADumpWithoutStates) {
+  const auto judge = [](std::string state, std::string partial) {
+    const Thread thread{.state = std::move(state), .frames = {Frame{.name = std::string("a.B::c")}}};
+    return outcome("class-init-deadlock",
+                   report_of({{.threads = Threads{{thread}, std::move(partial)}}}, "21", Origin::kFiles));
+  };
+  EXPECT_EQ(judge("RUNNABLE", ""), "passed");
+  EXPECT_EQ(judge("RUNNABLE", "an excerpt"), "unchecked");
+  EXPECT_EQ(judge("", ""), "unchecked");
+}
+
+TEST(PinnedCarriers, APinThatNeverEndsIsInTheDumpAndNotInTheRecording) {
+  const Frame parked{.name = std::string("java.lang.VirtualThread::parkOnCarrierThread")};
+  const Observation dump{.threads = Threads{{{.role = ThreadRole::kVirtual, .frames = {parked}}}}};
+  const Observation recording{.execution = Execution{.carriers = Carriers{.parallelism = Count{1}, .span = 60_s}}};
+  EXPECT_EQ(outcome("pinned-carriers", report_of({recording}, "21", Origin::kFiles)), "passed");
+  EXPECT_EQ(outcome("pinned-carriers", report_of({dump, recording}, "21", Origin::kFiles)), "warning");
 }
 
 TEST(SafepointStall, BlamesTheDiskOnlyIfTheVmThreadWaitsForIt) {

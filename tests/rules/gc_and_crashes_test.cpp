@@ -133,6 +133,16 @@ TEST(Crashes, NameTheLimitThatWasReached) {
             "sysctl -w vm.max_map_count=262120");
   crash.memory = {.address_space = 3990_MB, .address_space_limit = 4000_MB};
   EXPECT_EQ(faults::vm_crash.judge(crashed(crash))->at(0).remedies.at(0).commands.at(0), "ulimit -v unlimited");
+  crash.memory = {.address_space = 3990_MB, .data_limit = 2000_MB};
+  EXPECT_EQ(faults::vm_crash.judge(crashed(crash))->at(0).remedies.at(0).commands.at(0), "ulimit -d unlimited");
+  crash.memory.data_limit = 900'000_MB;
+  EXPECT_EQ(faults::vm_crash.judge(crashed(crash))->at(0).remedies.at(0).commands.at(0), "ulimit -a");
+}
+
+TEST(Crashes, OfTwoKindsInTwoRunsAreBothTold) {
+  const auto of_memory = crashed(out_of_memory(32_KB));
+  EXPECT_EQ(judge_each(std::array{of_memory, crashed({.signal = "SIGSEGV"})}, faults::vm_crash.judge)->size(), 2);
+  EXPECT_EQ(judge_each(std::array{of_memory, of_memory}, faults::vm_crash.judge)->size(), 1);
 }
 
 TEST(Crashes, BlameTheLibraryThatCalledTheSystem) {

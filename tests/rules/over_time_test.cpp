@@ -97,6 +97,13 @@ TEST(Compare, NamesWhatSetsEachApart) {
   EXPECT_FALSE(compare(peers).has_fault);
 }
 
+TEST(Compare, OneSickAmongTheUncheckedIsNoNorm) {
+  auto peers = equal_peers(3);
+  peers[0].faults = {{.rule = "deopt-storm", .summary = "traps"}};
+  peers[1].passed = peers[2].passed = {};
+  EXPECT_EQ(reasons(peers), std::vector<std::string>{"0 deopt-storm: traps"});
+}
+
 TEST(Compare, WhereMostAreSickTheHealthyStandOutAndTheUncheckedDoNot) {
   auto peers = equal_peers(4);
   peers[0].faults = peers[1].faults = {{.rule = "deopt-storm"}};

@@ -171,6 +171,14 @@ TEST_F(History, OfAFaultThatRepeatsTheFirstAndTheLatestSnapshotsStay) {
   for (int i = 0; i < 10; ++i) EXPECT_EQ(fs::exists(fs::path(folder_) / "snapshots" / names[i]), i == 0 || i >= 7) << i;
 }
 
+TEST_F(History, LeavesSnapshotsThatItDidNotWrite) {
+  reopen(HistoryWriter::kSmallest);
+  const auto own = fs::path(folder_) / "snapshots/shop.snapshot";
+  ASSERT_TRUE(write_all(File::create(own)->descriptor(), std::string(HistoryWriter::kSmallest.value, 's')));
+  const auto saved = writer_->snapshots().save(kStart, "7-r", "x").value();
+  EXPECT_TRUE(fs::exists(own) && fs::exists(own.parent_path() / saved));
+}
+
 TEST_F(History, WritesThroughNoSymbolicLink) {
   writer_.reset();
   const fs::path folder = folder_;

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, wait_for
-from support.evidence import entry, pstack, run_together, top
+from support.evidence import entry, pstack, run_together, top, uptime_of
 from support.runaway import start_concat, start_slow
 
 CHAIN = ["RunawayConcat$Consumer::onMessage", "RunawayConcat$Consumer::deliver", "RunawayConcat$Payload::toString"]
@@ -61,7 +61,7 @@ def test_a_series_of_dumps_gives_one_compiles_age_cpu_and_memory(deployments):
 
     shown = [(dump, summary) for dump, summary in runs[0] if re.search(rf"Compiling: +{figures['task_id']} ", dump)]
     clocks = [re.search(r"cpu=([\d.]+)ms elapsed=([\d.]+)s", entry(dump, "C2")).groups() for dump, _ in shown]
-    assert figures["age_ms"] == pytest.approx(1000 * (float(clocks[-1][1]) - float(clocks[0][1])), abs=50)
+    assert figures["age_ms"] == pytest.approx(1000 * (uptime_of(shown[-1][0]) - uptime_of(shown[0][0])), abs=1)
     assert figures["cpu_ms"] == pytest.approx(float(clocks[-1][0]) - float(clocks[0][0]), abs=50)
     sizes = [int(re.search(r" Compiler \(.*committed=(\d+)KB", summary)[1]) for _, summary in shown]
     assert figures["arena_bytes"] == max(sizes) * 1024

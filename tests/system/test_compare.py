@@ -1,8 +1,10 @@
 """`compare` on real JVMs."""
 
+import time
+
 import pytest
 
-from support import Patient, hotscope, wait_for, wait_for_finding
+from support import Patient, foreign, hotscope, wait_for, wait_for_finding
 from support.watcher import Watcher
 
 SMALL = ["-Xmx64m", "-XX:+UseSerialGC"]
@@ -20,7 +22,13 @@ def test_four_storms_among_thirty(any_jdk, tmp_path):
         with Patient(any_jdk, "PoisonedHelper", 31 if snapshot in sick else 0, flags=SMALL) as jvm:
             if snapshot in sick:
                 wait_for_finding("deopt-storm", jvm.pid, "--window", "250ms")
-            assert hotscope("snapshot", jvm.pid, "--window", "500ms", "-o", snapshot).status == 0
+
+            def taken_with_a_cpu_of_its_own():
+                cpu, began = foreign.cpu_seconds(jvm), time.monotonic()
+                assert hotscope("snapshot", jvm.pid, "--window", "500ms", "-o", snapshot).status == 0
+                return (foreign.cpu_seconds(jvm) - cpu) / (time.monotonic() - began) > 0.4
+
+            wait_for(taken_with_a_cpu_of_its_own, "a window in which the JVM was not starved")
 
     status, outliers = compare(*snapshots)
     assert (status, set(outliers)) == (1, sick), outliers

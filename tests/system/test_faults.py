@@ -8,7 +8,7 @@ from support import ROOT, Patient, diagnose, faults, hotscope, jdk_named, newest
 
 SHORT = ["--window", "1.2s"]
 SMALL_CACHE = ["-Xmx64m", "-XX:ReservedCodeCacheSize=3m", "-XX:-UseCodeCacheFlushing",
-               "-XX:IncreaseFirstTierCompileThresholdAt=99"]
+               "-XX:IncreaseFirstTierCompileThresholdAt=99", "-Xbatch"]
 TWO_CARRIERS = ["-Xmx32m", "-Djdk.virtualThreadScheduler.parallelism=2"]
 OLDEST_AND_NEWEST = {newest_per_feature()[0], newest_per_feature()[-1]}
 
@@ -176,6 +176,7 @@ def test_pinned_carriers(release):
         assert_passes("pinned-carriers", patient, "--window", "0")
     for twin in ("lock", "busy") if release.feature < 24 else ("monitor",):
         with Patient(release, "PinnedCarriers", twin, flags=TWO_CARRIERS) as patient:
+            patient.wait_for_line("requests_per_s")
             assert_passes("pinned-carriers", patient, "--window", "0")
 
 

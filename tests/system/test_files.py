@@ -1,6 +1,7 @@
 """Thread dumps and their companions, as files: every JDK's forms, and every way in which they reach a ticket."""
 
 import bz2
+import contextlib
 import gzip
 import html
 import io
@@ -17,7 +18,7 @@ import zipfile
 import pytest
 
 from support import BINARY, ROOT, Patient, diagnose, faults, hotscope, wait_for
-from support.evidence import MANGLINGS, entry, kill_3, pstack, run_together, top
+from support.evidence import MANGLINGS, entry, kill_3, pstack, run_together, top, uptime_of
 
 KINDS = ["monitors", "locks", "mixed"]
 CYCLES = [{f"{kind}-left", f"{kind}-right"} for kind in sorted(KINDS)]
@@ -227,8 +228,8 @@ def test_different_jvms_are_not_joined(collected, tmp_path):
 
 def test_a_series_is_put_in_order(collected, tmp_path):
     report = diagnose(save(tmp_path, "a", collected["later"]), save(tmp_path, "b", collected["dump"]))
-    ages = [float(re.search(r'"Finalizer".* elapsed=([\d.]+)s', collected[name])[1]) for name in ["dump", "later"]]
-    assert faults(report)[0]["evidence"]["figures"]["lasted_ms"] == pytest.approx((ages[1] - ages[0]) * 1000, abs=25)
+    ages = [uptime_of(collected[name]) for name in ["dump", "later"]]
+    assert faults(report)[0]["evidence"]["figures"]["lasted_ms"] == pytest.approx((ages[1] - ages[0]) * 1000, abs=1)
 
 
 def nested(content, depth):
@@ -278,9 +279,12 @@ def test_a_progress_bar_is_drawn_on_a_terminal_and_removed(collected):
 
         wait_for(drawn, "the progress bar")
         out, _ = run.communicate(collected["dump"].encode())
-    shown = os.read(screen, 1 << 16)
-    os.close(screen)
     os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):  # EIO, once all is read.
+        while piece := os.read(screen, 1 << 16):
+            shown += piece
+    os.close(screen)
     assert shown.startswith(b"\rreading: ") and shown.endswith(b"\r\x1b[K") and b"deadlocked" in out
 
 

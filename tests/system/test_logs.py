@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import JDKS, Patient, diagnose, faults, hotscope, jdk_named, newest_per_feature, wait_for
+from test_runaway_compile import c2_task
 
 RECORDERS = [jdk for jdk in JDKS if jdk.name != "8.0.144"]
 STATISTICS = "ClassLoaderStatsOperation"
@@ -43,6 +44,7 @@ def test_loader_statistics_from_a_safepoint_log_and_from_a_recording():
     with Patient(java, "LoaderStatsStall", 15000, 1000, flags=flags) as patient:
         log, recording = patient.folder / "safepoint.log", patient.folder / "run.jfr"
         assert names(wait_for(lambda: finding_of("slow-vm-operation", log), "a long pause"))[0] == STATISTICS
+        patient.jcmd("JFR.stop", "name=monitoring")  # Else it may cause a pause after the end of run.jfr.
         stop(patient)
         recorded = finding_of("slow-vm-operation", recording)
         assert names(recorded)[:2] == [STATISTICS, "LoaderStatsStall$TenantLoader"]
@@ -83,7 +85,8 @@ def test_a_recording_is_read_as_the_jdk_reads_it(java):
 
 def test_a_trap_that_never_heals_from_a_compilation_log(jdk):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml", "-XX:+PrintCompilation"]
-    with Patient(jdk, "PoisonedHelper", flags=flags) as patient:
+    apart = ["sh", "-c", 'exec "$@" 2>printed.txt', "-"]  # The program's own output would tear some of the VM's lines.
+    with Patient(jdk, "PoisonedHelper", flags=[*flags, "-XX:+DisplayVMOutputToStderr"], launcher=apart) as patient:
         log = patient.folder / "jit.xml"
         # While the JVM runs, the file has no end, and lacks what the compilers logged.
         wait_for(lambda: finding_of("deopt-storm", log), "the storm to reach the log", pause=0.2)
@@ -94,8 +97,9 @@ def test_a_trap_that_never_heals_from_a_compilation_log(jdk):
         assert (figures["reason"], figures["action"], figures["bci"], figures["copies"]) == ("unstable_if", "none", 368, 16)
         assert storm["remedies"][0]["jvm_flags"] == ["-XX:CompileCommand=dontinline,PoisonedHelper$Codec::applyAsInt"]
 
-        printed = set(re.findall(r"^ *\d+ +(\d+) .*::.*(?:bytes|native)\)", patient.output(), re.M))
-        assert facts_of("compilation", patient.log)["compilations"] == len(printed)
+        printed = patient.folder / "printed.txt"
+        ids = set(re.findall(r"^ *\d+ +(\d+) .*::.*(?:bytes|native)\)", printed.read_text(), re.M))
+        assert facts_of("compilation", printed)["compilations"] == len(ids)
 
 
 def test_the_healthy_twin_passes_from_both_files(any_jdk):
@@ -111,8 +115,9 @@ def test_the_healthy_twin_passes_from_both_files(any_jdk):
 def test_a_compile_that_had_not_ended_when_the_log_did(any_jdk):
     flags = ["-Xmx64m", "-XX:+UseSerialGC", "-XX:EscapeAnalysisTimeout=3600.0", "-XX:MaxTrivialSize=64", "-XX:-ClipInlining",
              "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml"]
-    with Patient(any_jdk, "SlowCompile", flags=flags, seconds=4) as patient:
-        patient.process.wait(timeout=120)
+    with Patient(any_jdk, "SlowCompile", flags=flags) as patient:
+        wait_for(lambda: (c2_task(patient.pid) or {}).get("age_ms", 0) > 2000, "the long compile")
+        stop(patient)
         threads = hotscope("compilers", patient.folder / "jit.xml", "--format", "json").json["threads"]
     task = next(thread["task"] for thread in threads if thread["task"]["method"]["name"] == "SlowCompile::weave")
     assert task["method"]["signature"] == "(LSlowCompile$Cell;I)I" and task["age_ms"] > 1000
@@ -167,7 +172,7 @@ def test_a_stall_in_every_form_of_safepoint_log(release):
 @pytest.mark.parametrize("java", [newest_per_feature()[0], newest_per_feature()[-1]])
 def test_the_warning_of_a_full_code_cache(java):
     flags = ["-Xmx64m", "-XX:ReservedCodeCacheSize=3m", "-XX:-UseCodeCacheFlushing",
-             "-XX:IncreaseFirstTierCompileThresholdAt=99"]
+             "-XX:IncreaseFirstTierCompileThresholdAt=99", "-Xbatch"]
     with Patient(java, "CodeCacheFull", flags=flags, wait=False) as patient:
         patient.wait_for_line("ompilation: disabled")
         assert finding_of("code-cache-full", patient.log)

@@ -57,7 +57,9 @@ def test_memory_agrees_with_the_kernel_and_the_jvm(jdk):
     used = sum(segment["used_bytes"] for segment in cache["segments"])
     assert sum(group["size_bytes"] for group in cache["contents"]["groups"]) == pytest.approx(used, rel=0.1)
     assert (cache["times_full"], cache["compilers_off"]) == (0, False)
-    for name, size, used_kb in re.findall(r"^(Code.+): size=(\d+)Kb used=(\d+)Kb", cache_report, re.M)[:3]:
+    reported = re.findall(r"^(Code.+): size=(\d+)Kb used=(\d+)Kb", cache_report, re.M)[:3]
+    assert reported or not cache_report
+    for name, size, used_kb in reported:
         (segment,) = [segment for segment in cache["segments"] if segment["name"] == name]
         assert segment["size_bytes"] >> 10 == int(size)
         assert segment["used_bytes"] >> 10 == pytest.approx(int(used_kb), rel=0.1, abs=64)

@@ -70,6 +70,8 @@ def test_collapsed_stacks_read_back_as_a_summary(spinning, tmp_path):
     saved = tmp_path / "stacks.txt"
     hotscope("profile", spinning.pid, "--duration", "500ms", "--interval", "1ms", "--format", "collapsed", "-o", saved)
     assert re.search(r"FUNCTION.*\n.*% +Spinner::spin", hotscope("profile", saved).out)
+    unmatched = hotscope("profile", saved, "--name", "nobody")
+    assert (unmatched.status, unmatched.out) == (2, "") and "no thread matches" in unmatched.err
 
 
 def test_the_flame_graph_is_one_page_in_which_names_stay_text(spinning):
@@ -112,12 +114,13 @@ def test_top_redraws_a_terminal_with_findings_above_the_table(any_jdk):
     reader, terminal = pty.openpty()
     with Patient(any_jdk, "Deadlock", "monitors", flags=["-Xmx32m"]) as patient:
         with subprocess.Popen([BINARY, "top", str(patient.pid), "--interval", "300ms"], stdout=terminal) as run:
+            os.close(terminal)  # So that the read fails if it ends.
             shown = b""
             while not re.search(rb"(?s)(\x1b\[H.*CRITICAL.*deadlock.*DOING.*){2}", shown):
                 shown += os.read(reader, 65536)
+            assert run.poll() is None
             run.terminate()
     os.close(reader)
-    os.close(terminal)
 
 
 def test_top_without_a_pid_covers_every_jvm(any_jdk):

@@ -76,6 +76,8 @@ def test_exact_overload_is_blamed_and_cured(jdk):
         live = wait_for_finding(RULE, patient.pid, "--window", "0", timeout=240)
         # A core's CPU times are coarser, so the compile must be well past the rule's five seconds.
         wait_for(lambda: max(t["cpu_ms"] for t in compilers(patient.pid)["threads"]) > 6000, "one more second of it")
+        if jdk.feature > 21:
+            wait_for(lambda: c2_task(patient.pid)["age_ms"] > 11_000, "five more, which its core may not show")
         before = c2_task(patient.pid)["age_ms"]
         core = patient.kernel_core() or patient.gcore()
         task = c2_task(core)
@@ -83,7 +85,7 @@ def test_exact_overload_is_blamed_and_cured(jdk):
         assert task["age_ms"] > before - (5500 if task["age_is_lower_bound"] and jdk.feature > 21 else 1000)
         assert task["age_ms"] < before + 30_000
         from_core = runaway(diagnose(core))
-    for finding in [live] + ([from_core] if task["age_ms"] > 5000 else []):
+    for finding in live, from_core:
         assert WEAVE.items() <= finding["culprits"][0].items()
     flags = live["remedies"][0]["jvm_flags"]
     assert flags == ["-XX:CompileCommand=exclude,SlowCompile::weave,(LSlowCompile$Cell;I)I"]

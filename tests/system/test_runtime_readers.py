@@ -2,10 +2,12 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support import JDKS, Patient, diagnose, hotscope, newest_per_feature, wait_for
+from support.threads import threads_of
 from test_targets import copy_jdk
 
 GUESTS = 1500
@@ -98,11 +100,13 @@ def test_pauses_agree_with_the_safepoint_log(crowd):
 
     view, pauses = wait_for(settled, "as many safepoints as the log has", timeout=30)
     # The VM reads its clock for the log, the counters and the ring in turn, and may lose the CPU in between.
-    assert view["totals"]["total_ms"] == pytest.approx(sum(pauses), rel=0.1, abs=20)
+    [vm_thread] = threads_of(crowd.pid, "--name", "VM Thread")
+    slack_ms = 20 + int(Path(f"/proc/{crowd.pid}/task/{vm_thread['tid']}/schedstat").read_text().split()[1]) / 1e6
+    assert view["totals"]["total_ms"] == pytest.approx(sum(pauses), rel=0.1, abs=slack_ms)
     assert 0 < view["totals"]["sync_ms"] < view["totals"]["total_ms"]
     last = view["recent"][-1]
     assert last["operation"] == "GC_HeapInspection"
-    assert last["total_ms"] == pytest.approx(pauses[-1], abs=20 if crowd.jdk.feature < 17 else 0.01)
+    assert last["total_ms"] == pytest.approx(pauses[-1], abs=slack_ms if crowd.jdk.feature < 17 else 0.01)
     if crowd.jdk.feature >= 17:
         assert {"operation": "GC_HeapInspection", "count": 1} in view["counts"]
 

@@ -22,6 +22,7 @@ CHURN = ["-Xmx64m", "-XX:+UseSerialGC", *Patient.SMALL_CORE]
 # These tell of the machine that the tests run on, not of the JVM.
 OF_THE_MACHINE = {"cpu-throttled", "memory-limit"}
 MEMORY_CAP = 1 << 30
+LIGHT_DAMAGE = 300  # Words.
 
 
 def survives(command, target, **options):
@@ -54,18 +55,19 @@ def test_a_churning_jvm(release, rounds):
 
 
 @pytest.mark.parametrize("lives", [1, pytest.param(12, marks=pytest.mark.soak)])
-def test_a_jvm_from_its_start_to_its_exit(release, lives, record_property):
+def test_a_jvm_from_its_start_to_its_exit(release, lives):
     commands = itertools.cycle(random.Random(release.feature).sample(LIVE, len(LIVE)))
-    runs = 0
+    runs = results = 0
     for _ in range(lives):
         with Patient(release, "Churn", flags=CHURN, seconds=1, wait=False) as patient:
             # Until it is reaped its pid is its own, as a zombie's too.
             while not os.waitid(os.P_PID, patient.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-                assert_no_fault(next(commands), patient.pid)
+                results += assert_no_fault(next(commands), patient.pid) is not None
                 runs += 1
             assert hotscope(patient.pid).status == 2
             assert_unharmed(patient)
-    record_property("runs", runs)
+    assert results >= lives
+    print(f"{runs} runs, {results} with a result")
 
 
 def written_words(core):
@@ -87,22 +89,24 @@ def cap_memory():
 
 
 def damage_and_read(core, trials, seed):
+    """Returns, for each command on a lightly damaged core, whether it gave a result."""
     headers, pages = written_words(core)
     chance = random.Random(seed)
     commands = itertools.cycle(LOOKS)
-    results = 0
+    results = []
     with core.open("r+b", buffering=0) as file:
         for trial in range(trials):
             in_headers = trial % 5 == 4
             places = chance.sample(headers, 8) if in_headers else \
-                [chance.choice(pages) + 8 * chance.randrange(512) for _ in range(chance.choice([300, 3000, 30000]))]
+                [chance.choice(pages) + 8 * chance.randrange(512) for _ in range(LIGHT_DAMAGE * 10 ** (trial % 3))]
             before = {place: os.pread(file.fileno(), 8, place) for place in places}
             for place in before:
                 # A neighbour's value makes plausible pointers and cycles, which noise does not.
                 neighbour = os.pread(file.fileno(), 8, max(place + 8 * chance.randint(-40, 40), 0))
                 os.pwrite(file.fileno(), chance.choice([bytes(8), b"\xff" * 8, chance.randbytes(8), neighbour, neighbour]), place)
-            for command in itertools.islice(commands, 3):
-                results += survives(command, core, preexec_fn=cap_memory) is not None
+            read = [survives(command, core, preexec_fn=cap_memory) is not None for command in itertools.islice(commands, 3)]
+            if len(places) == LIGHT_DAMAGE:
+                results += read
             for place, word in before.items():
                 os.pwrite(file.fileno(), word, place)
     return results
@@ -114,7 +118,9 @@ def test_a_core_with_random_damage(jdk, trials):
     with Patient(jdk, "PoisonedHelper", flags=["-Xmx32m", "-XX:+UseSerialGC", *Patient.SMALL_CORE]) as patient:
         patient.wait_for_line("ns_per_call")
         core = patient.kernel_core() or patient.gcore()
-        assert damage_and_read(core, trials, seed=jdk.feature) > 0  # Light damage leaves something to read.
+        results = damage_and_read(core, trials, seed=jdk.feature)
+    # Even light damage may hit a word that every command needs.
+    assert sum(results) >= len(results) / 2 > 0
 
 
 @pytest.mark.parametrize("stand_in", ["fifo", "link"])

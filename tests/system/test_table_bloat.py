@@ -1,6 +1,6 @@
 import pytest
 
-from support import JDKS, Patient, diagnose, faults, hotscope
+from support import JDKS, Patient, diagnose, faults, hotscope, wait_for
 
 ELEVENS = [jdk for jdk in JDKS if jdk.feature == 11]
 NO_UNLOADING = ["-Xmx128m", "-XX:+UseG1GC", "-XX:-ClassUnloading"]
@@ -48,7 +48,11 @@ def test_a_table_that_grows_and_is_cleaned_is_healthy(any_jdk):
 def test_a_small_string_table_bloats_only_where_it_cannot_grow(release):
     flags = ["-Xmx64m", "-XX:StringTableSize=1024"]
     with Patient(release, "InternFlood", 50_000, flags=flags) as patient:
-        assert 50_000 <= table(patient, "StringTable")["live_entries"] < 55_000
+        def settled():
+            strings = table(patient, "StringTable")
+            return "resized" not in strings.get("problem", "") and strings
+
+        assert 50_000 <= wait_for(settled, "the table's growth to end")["live_entries"] < 55_000
         findings = bloat(patient)
     assert len(findings) == (release.feature == 8)
     if findings:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from support import BINARY, JDKS, Patient, diagnose, hotscope, wait_for
+from support import BINARY, JDKS, Patient, diagnose, hotscope, jdk_named, wait_for
 from support.patient import compiled
+from support.watcher import PidNamespace
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_namespace = pytest.mark.skipif(not PidNamespace.is_available(), reason="a pid namespace needs root")
 
 
 def quiet(jdk, *flags, **options):
@@ -143,7 +145,7 @@ def test_without_ptrace_the_counters_still_serve(patient):
     assert "runaway-compile" in run.stdout and "no permission" in " ".join(run.stdout.split())
 
 
-@needs_root
+@needs_namespace
 def test_container_whose_jdk_is_deleted(any_jdk, tmp_path):
     jdk = copy_jdk(any_jdk, tmp_path)
     hidden = tmp_path / "only-inside"
@@ -163,7 +165,7 @@ def test_container_whose_jdk_is_deleted(any_jdk, tmp_path):
         assert "C2 CompilerThread0" in run.stdout and "has been deleted" in run.stdout
 
 
-@needs_root
+@needs_namespace
 @pytest.mark.skipif(not Path("/proc/self/ns/time").exists(), reason="needs time namespaces")
 def test_jvm_whose_clocks_are_shifted(any_jdk):
     launcher = ["unshare", "--time", "--monotonic", "864000", "--boottime", "432000", "--fork", "--kill-child"]
@@ -188,6 +190,15 @@ def test_stripped_library(any_jdk, tmp_path):
         assert not any("stripped" in entry["reason"] for entry in diagnose(jvm.pid, "--window", "0")["unchecked"])
 
 
+def test_a_script_that_waits_before_its_exec_is_no_uptime(any_jdk, tmp_path):
+    jdk = copy_jdk(any_jdk, tmp_path)
+    subprocess.run(["strip", libjvm(jdk)], check=True)  # Its clock cannot be found then.
+    compiled(any_jdk, "Crowd")
+    began = time.monotonic()
+    with quiet(any_jdk, launcher=["sh", "-c", f'shift; sleep 2; exec {jdk.tool("java")} "$@"', "-"]) as jvm:
+        assert 0 < diagnose(jvm.pid, "--window", "0")["uptime_ms"] < (time.monotonic() - began - 1.9) * 1000
+
+
 def test_core_that_has_moved(any_jdk, tmp_path):
     jdk = copy_jdk(any_jdk, tmp_path)
     with quiet(any_jdk, launcher=["sh", "-c", f'shift; exec {jdk.tool("java")} "$@"', "-"]) as jvm:
@@ -207,6 +218,24 @@ def test_core_that_has_moved(any_jdk, tmp_path):
                 shutil.copy(libjvm(other), library)
                 refused(hotscope(core), str(library), "not the build")
         refused(hotscope(core, "--sysroot", tmp_path / "nowhere"), "not a folder")
+
+
+def test_core_whose_class_data_archive_was_rebuilt(tmp_path):
+    jdk = jdk_named("11.0.30") or pytest.skip("needs JDK 11, which maps the archive's names for reading only")
+    flags = ["-XX:+UseSerialGC", f"-XX:SharedArchiveFile={tmp_path}/app.jsa"]
+
+    def build_archive(*classes):
+        (tmp_path / "list").write_text("\n".join(classes))
+        subprocess.run([jdk.tool("java"), "-Xshare:dump", "-Xmx32m", f"-XX:SharedClassListFile={tmp_path}/list", *flags],
+                       capture_output=True, check=True)
+
+    build_archive("java/lang/Thread")
+    with quiet(jdk, "-Xshare:on", "-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPrivateMappingsInCore", *flags) as jvm:
+        core = jvm.gcore()
+        assert "java.lang.Thread.run(" in hotscope("threads", core).out
+        build_archive("java/sql/Date", "java/util/regex/Pattern", "java/lang/Thread")
+        run = hotscope("threads", core)
+        assert "app.jsa on this machine is not the build" in run.out + run.err and "\tat " not in run.out
 
 
 def test_cut_off_core(any_jdk, core, tmp_path):

@@ -251,10 +251,12 @@ def test_the_loop_that_stalls_a_safepoint_is_named_while_jstack_hangs(jdk):
         wait_for(lambda: "activity" in named(threads_of(patient.pid), "VM Thread"), "the safepoint to begin")
         [cruncher] = threads_of(patient.pid, "--name", "cruncher")
         assert frame_names(cruncher)[0] == "LongSafepointSync::crunch" and frame_names(cruncher)[-1] == "java.lang.Thread::run"
-        busy = diagnose(patient.pid, "--window", "500ms")["busy_threads"]  # JDK 8's VM thread spins as it waits.
-        assert frame_names(named(busy, "cruncher"))[0] == "LongSafepointSync::crunch"
+        busy = diagnose(patient.pid, "--window", "500ms")["busy_threads"]
+        busiest = next(thread for thread in busy if jdk.feature > 8 or thread["role"] != "vm")  # JDK 8's spins as it waits.
+        assert (busiest["name"], frame_names(busiest)[0]) == ("cruncher", "LongSafepointSync::crunch")
 
         [unheld] = threads_of(patient.pid, "--name", "cruncher", "--no-stop")
         assert not unheld["frames"] and "held" in unheld["stack_ends"]
+        assert hotscope("safepoints", patient.pid, "--window", "0", "--format", "json").json["synchronizing"]
         with pytest.raises(subprocess.TimeoutExpired):
             subprocess.run([jdk.tool("jstack"), str(patient.pid)], capture_output=True, timeout=1.5)

@@ -1,7 +1,10 @@
 """`watch`, unattended, and `diagnose` on its history."""
 
+import contextlib
 import os
+import re
 import resource
+import signal
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -89,7 +92,9 @@ def test_the_end_of_a_finding_is_logged_and_a_kill_loses_nothing(any_jdk, tmp_pa
             began = watcher.wait_for("began", rule="deadlock")
             assert began["culprit"]["name"] in ("seller", "buyer")
             assert "another `hotscope watch`" in hotscope("watch", jvm.pid, "--dir", watcher.history).err
-            assert not [link for link in Path(f"/proc/{watcher.pid}/fd").iterdir() if "socket" in str(link.resolve())]
+            for link in Path(f"/proc/{watcher.pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):  # It has just been closed.
+                    assert not os.readlink(link).startswith("socket:")
         assert rows(watcher.history, "PRAGMA integrity_check") == [("ok",)]
         past, = faults(diagnose(watcher.history))
         assert past["snapshot"] == began["snapshot"] and "ended_at_ms" not in past
@@ -115,7 +120,7 @@ def test_it_goes_on_through_a_full_disk(any_jdk, tmp_path):
             limit_files(4000)  # Room for the log, but for no page of the database and no snapshot.
             watcher.wait_for("began", rule="deadlock")
             wait_for(lambda: f'hotscope_finding{{rule="deadlock",pid="{sick.pid}"}} 1' in watcher.metrics(), "metrics")
-            assert "hotscope_history_write_failures_total 0" not in watcher.metrics()
+            assert re.search("^hotscope_history_write_failures_total [1-9]", watcher.metrics(), re.M)
             assert set(stored) <= set(rows(watcher.history, "SELECT jvm, at_ms FROM samples"))
 
             limit_files(resource.RLIM_INFINITY)
@@ -131,6 +136,21 @@ def test_it_goes_on_through_a_full_disk(any_jdk, tmp_path):
 def test_wrong_usage(arguments, message, tmp_path):
     run = hotscope("watch", "no such JVM", *arguments, cwd=tmp_path, timeout=20)
     assert run.status == 2 and message in run.err
+
+
+def test_ctrl_z_can_reach_no_thread_but_the_one_that_holds(any_jdk, tmp_path):
+    with quiet(any_jdk) as jvm, Watcher(tmp_path, jvm.pid, "--listen", "127.0.0.1:0") as watcher:
+        watcher.metrics()
+        others = [task for task in Path(f"/proc/{watcher.pid}/task").iterdir() if task.name != str(watcher.pid)]
+        blocked = [int(re.search(r"SigBlk:\s+(\w+)", (task / "status").read_text())[1], 16) for task in others]
+    assert blocked and all(mask >> (signal.SIGTSTP - 1) & 1 for mask in blocked)
+
+
+def test_a_restart_keeps_the_earlier_log(any_jdk, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with quiet(any_jdk) as jvm, Watcher(tmp_path, jvm.pid, "-o", log):
+        assert wait_for(lambda: "watching" in log.read_text() and log.read_text(), "the log").startswith("earlier\n")
 
 
 def test_a_pid_that_is_no_jvm_is_an_error(tmp_path):

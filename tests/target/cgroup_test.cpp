@@ -1,6 +1,8 @@
 // Control groups, from files in the kernel's documented format. A machine has only one version for each controller.
 #include "target/cgroup.hpp"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -26,7 +28,8 @@ TEST(LocateCgroup, PrefersV1AndFollowsAContainersOwnMount) {
                       "33 24 0:28 /docker/1 /cg/my\\040cpu rw - cgroup cgroup rw,cpu,cpuacct\n";
   const auto found = locate_cgroup("cpu", "5:cpuset:/x\n4:cpu,cpuacct:/docker/1\n0::/\n", mounts, "/root").value();
   EXPECT_EQ(found.version, 1);
-  EXPECT_EQ(found.folders, Folders{"/root/cg/my cpu"});
+  EXPECT_EQ(found.folders, Folders{"/cg/my cpu"});
+  EXPECT_EQ(found.root, "/root");
 }
 
 TEST(LocateCgroup, FindsAGroupOutsideOurNamespaceOnlyInItsOwnMount) {
@@ -101,6 +104,16 @@ TEST_F(CgroupFiles, NoLimitIsNotTheSameAsUnread) {
   EXPECT_NE(read(2).memory_unread, "");
   std::filesystem::remove_all(root_ + "/app");
   EXPECT_NE(read(2).cpu_unread, "");
+}
+
+TEST_F(CgroupFiles, WhatAContainerPutInTheirPlaceNeitherBlocksNorLeadsOut) {
+  put("outside", "1000");
+  ASSERT_EQ(mkfifo((root_ + "/app/cpu.max").c_str(), 0600), 0);
+  std::filesystem::create_symlink(root_ + "/outside", root_ + "/app/memory.max");
+  const CgroupFolders folders{2, {"/"}, root_ + "/app"};
+  const auto group = read_cgroup({folders, folders}, {});
+  EXPECT_FALSE(group.memory_limit);
+  EXPECT_NE(group.cpu_unread, "");
 }
 
 }  // namespace

@@ -78,6 +78,7 @@ TEST_F(Following, AFindingBeginsWorsensAndEndsOnceEachAndHoldsNoThreadItDoesNotB
   changes = run_for(60_s).changes;
   ASSERT_EQ(changes.size(), 1);
   EXPECT_EQ(changes[0].kind, Change::Kind::kWorsened);
+  EXPECT_GT(changes[0].at, changes[0].episode.began_at);
 
   set_entries(Count{300});
   EXPECT_TRUE(run_for(8_s).changes.empty());

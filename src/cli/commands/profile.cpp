@@ -1,9 +1,7 @@
 #include "report/profile.hpp"
 
 #include <csignal>
-#include <random>
 
-#include "base/clock.hpp"
 #include "cli/open_jvm.hpp"
 #include "cli/source.hpp"
 #include "cli/status_line.hpp"
@@ -32,40 +30,31 @@ Result<report::ProfileView> sample(const Options& options) {
   }
   if (options.no_stop) return fail(Fault::kUsage, "a sample holds its thread for an instant, which --no-stop forbids");
   auto observer = TRY(open_jvm(options.targets.front()));
-  const auto* process = observer.vm().process();
-  if (process == nullptr)
+  if (observer.vm().process() == nullptr)
     return fail(Fault::kUsage, "a core is one moment; `hotscope threads --native` shows its stacks");
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int /*signal*/) { interrupted = 1; });
 
-  hotspot::Sampler sampler(observer.vm(), options.interval, options.wants);
-  SampleTable table;
-  TRY(sampler.sample(table));
-  const auto cpu_at_start = TRY(process->stat()).cpu;
-  const auto start = monotonic_now();
-  // Uneven steps cannot fall in with a timer of the application.
-  std::minstd_rand random(static_cast<unsigned>(start.value));
-  std::uniform_real_distribution step(0.5, 1.5);
-  Status status;
   std::optional<StatusLine> progress(0_ms);
+  SampleTable table;
+  hotspot::Sampler sampler(observer.vm(), options.interval, options.wants);
+  TRY(sampler.sample(table));
   if (!progress->is_visible())
     tell_user(fmt::format("sampling for {}; Ctrl-C ends it early and keeps the samples", options.duration));
-  while (status && interrupted == 0 && monotonic_now() - start < options.duration) {
-    const auto next = monotonic_now() + options.interval * step(random);
-    status = sampler.sample(table);
+  const auto [span, cpu, status] = sampler.run(table, [&](Millis so_far) {
     if (progress->is_due()) {
-      progress->show(fmt::format("{:.0f} s of {}, {}. Ctrl-C keeps them.", seconds(monotonic_now() - start),
-                                 options.duration, counted(table.samples().value, "sample")));
+      progress->show(fmt::format("{:.0f} s of {}, {}. Ctrl-C keeps them.", seconds(so_far), options.duration,
+                                 counted(table.samples().value, "sample")));
     }
-    sleep_for(next - monotonic_now());
-  }
+    return interrupted == 0 && so_far < options.duration;
+  });
   progress.reset();
   if (!status && table.samples() == Count{}) return tl::unexpected(status.error());
   if (!status) tell_user(status.error().message);
 
   auto view = report::summarise(observer.jvm(), std::move(table));
-  view.span = monotonic_now() - start;
+  view.span = span;
   view.interval = options.interval;
-  if (const auto stat = process->stat()) view.cpu = stat->cpu - cpu_at_start;
+  view.cpu = cpu;
   return view;
 }
 
@@ -76,6 +65,9 @@ Result<report::ProfileView> read_files(const Options& options) {
     SampleTable table;
     for (const auto& stack : profile->stacks) {
       if (options.wants({.name = stack.thread})) table.add(stack);
+    }
+    if (table.samples() == Count{} && !profile->stacks.empty()) {
+      return fail(Fault::kUnavailable, "no thread matches; a profile has at most their names, and no ids");
     }
     auto view = report::summarise(run.jvm, std::move(table));
     view.span = profile->span;

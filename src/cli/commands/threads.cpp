@@ -12,7 +12,7 @@ namespace {
 /// Moves the latest threads out of `seen`: they can be too many to copy.
 Result<report::ThreadsView> take_threads(Case& seen) {
   const auto latest = TRY(view_of(seen, [](const Series& run) { return run.latest(&Observation::threads); }));
-  report::ThreadsView view{.taken_at = latest.at->taken_at};
+  report::ThreadsView view{.taken_at = latest.at->taken_at, .partial = latest->partial};
   if (!latest->partial.empty()) tell_user(latest->partial);
   for (auto& run : seen.runs) {
     for (auto& observation : run.observations) {

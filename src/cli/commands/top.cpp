@@ -3,13 +3,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <map>
-
 #include "base/clock.hpp"
 #include "cli/command_line.hpp"
 #include "cli/open_jvm.hpp"
-#include "hotspot/identity.hpp"
-#include "rules/engine.hpp"
+#include "watch/top_jvms.hpp"
 
 namespace hotscope::cli::commands {
 namespace {
@@ -19,58 +16,6 @@ constexpr Millis kShortestInterval = 100_ms;
 constexpr Millis kLongestFirstWait = 1_s;
 constexpr std::size_t kRowsOffTerminal = 20;
 constexpr std::size_t kFewestRows = 3;
-
-/// The JVMs on show, each with its last look.
-class Watched {
- public:
-  Watched(std::optional<Pid> only, Request request) : only_(only), request_(std::move(request)) {}
-
-  /// A JVM appears from its second look. If one was named, its failure is the command's.
-  Result<report::TopView> refresh() {
-    report::TopView view;
-    auto before = std::exchange(jvms_, {});
-    for (const Pid pid : pids()) {
-      if (auto known = before.extract(pid)) jvms_.insert(std::move(known));
-      const auto looked = look(pid, view);
-      if (!looked && only_) return tl::unexpected(looked.error());
-      if (!looked) jvms_.erase(pid);
-      if (!looked && looked.error().fault != Fault::kGone)
-        view.jvms.push_back({.jvm = {.pid = pid}, .unread = looked.error().message});
-    }
-    if (jvms_.empty() && view.jvms.empty()) return fail(Fault::kGone, "no JVM runs here");
-    return view;
-  }
-
- private:
-  struct Entry {
-    hotspot::Observer observer;
-    std::optional<Observation> last;
-  };
-
-  [[nodiscard]] std::vector<Pid> pids() const {
-    if (only_) return {*only_};
-    std::vector<Pid> all;
-    for (const Pid pid : target::list_ids("/proc").value_or(std::vector<Pid>{})) {
-      if (jvms_.contains(pid) || hotspot::is_jvm(pid)) all.push_back(pid);
-    }
-    return all;
-  }
-
-  Status look(Pid pid, report::TopView& view) {
-    if (!jvms_.contains(pid)) jvms_.emplace(pid, Entry{TRY(hotspot::Observer::open(pid))});
-    auto& [observer, last] = jvms_.at(pid);
-    const auto earlier = std::exchange(last, TRY(observer.observe(request_, last.has_value())));
-    observer.rest();
-    if (!earlier) return {};
-    const Case seen{.runs = {{.jvm = observer.jvm(), .observations = {*earlier, *last}}}};
-    view.add(seen.runs.front(), rules::diagnose(seen));
-    return {};
-  }
-
-  std::optional<Pid> only_;
-  Request request_;
-  std::map<Pid, Entry> jvms_;
-};
 
 std::size_t rows_that_fit(const report::TopView& view) {
   winsize size{};
@@ -103,8 +48,8 @@ Result<Exit> run(CommandLine& line) {
   const bool redraws = output.is_terminal() && output.format() == Format::kText;
   if (count < 0) count = redraws ? 0 : 1;
 
-  Watched watched(targets.empty() ? std::nullopt : std::optional(TRY(find_process(targets.front()))),
-                  {.may_hold = !no_stop});
+  hotscope::watch::TopJvms watched(targets.empty() ? std::nullopt : std::optional(TRY(find_process(targets.front()))),
+                                   {.may_hold = !no_stop});
   TRY(watched.refresh());
   for (std::int64_t shown = 0; count == 0 || shown < count; ++shown) {
     sleep_for(shown == 0 ? std::min(interval, kLongestFirstWait) : interval);

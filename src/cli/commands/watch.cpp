@@ -29,7 +29,7 @@ Result<Exit> run(CommandLine& line) {
   settings.largest = 1_MB * static_cast<double>(std::clamp<std::int64_t>(megabytes, 0, kMostMegabytes));
   settings.pace.may_hold = !no_stop;
 
-  TRY(output.print(""));
+  TRY(output.open_as_log());
   // A log that can no longer be written is no reason to stop watching.
   const auto log = [&](const report::LogLine& entry) {
     std::ignore = output.format() == Format::kJson ? output.print(to_json(entry) + '\n') : output.show(entry);

@@ -79,6 +79,8 @@ bool read_failed_check(std::string_view text, Crash& crash) {
   return true;
 }
 
+std::string_view last_word(std::string_view text) { return text.substr(text.find_last_of(" \t") + 1); }
+
 }  // namespace
 
 std::optional<Frame> parse_crash_frame(std::string_view text) {
@@ -160,7 +162,7 @@ bool read_crash_heading(std::string_view text, Crash& crash, Jvm& jvm) {
   if (contains(text, ") at pc=") && contains(text, ", pid=")) {
     // JDK 8 prints its own error ids as signals.
     if (crash.kind == CrashKind::kSignal && in.accept("INVALID")) crash.kind = CrashKind::kInternalError;
-    if (crash.kind == CrashKind::kSignal) crash.signal = in.word();
+    if (crash.kind == CrashKind::kSignal) crash.signal = last_word(before(text, " ("));
     read_process_ids(text, jvm);
   } else if (const bool memory = in.accept("Out of Memory Error ("); memory || in.accept("Internal Error (")) {
     crash.kind = memory ? CrashKind::kNativeMemory : CrashKind::kInternalError;

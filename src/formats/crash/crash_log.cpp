@@ -222,7 +222,9 @@ Sighting CrashLog::finish() {
     thread.stack_ends = "a fatal error log has only the failing thread's stack";
     if (crashed_ && thread.address == crash_.thread.address) thread = crash_.thread;
   }
-  if (!threads_.empty()) seen.threads = Threads{std::move(threads_)};
+  auto partial =
+      threads_.size() < kMostThreads ? "" : fmt::format("only its first {} threads were kept", Count{kMostThreads});
+  if (!threads_.empty()) seen.threads = Threads{std::move(threads_), std::move(partial)};
   if (!flags_.flags.empty()) seen.flags = std::move(flags_);
   if (!code_cache_.segments.empty()) seen.code_cache = std::move(code_cache_);
   if (auto tracked = read_tracking(tracking_)) memory_.process.tracked = std::move(*tracked);

@@ -22,9 +22,10 @@ std::optional<LockUse> parse_wait(std::string_view text) {
     return std::nullopt;
   }
   const auto object = in.hex();
-  if (!object || !in.skip_past("a ")) return std::nullopt;
+  // A line that was wrapped has lost its type, but one that was cut within the address is no use.
+  if (!object || !in.accept(",")) return std::nullopt;
   lock.object = Address{*object};
-  lock.type = external_class_name(before(in.rest(), ")"));
+  if (in.skip_past("a ")) lock.type = external_class_name(before(in.rest(), ")"));
   return lock;
 }
 

@@ -19,7 +19,7 @@ constexpr Millis kStartUp = 2_s;
 
 /// A hash that is the same for two entries of one thread, and in an excerpt, for those of its namesake in another run.
 std::size_t key_of(const Thread& thread, bool in_excerpt) {
-  const auto name = std::hash<std::string>()(thread.name);
+  const auto name = in_excerpt || !thread.tid ? std::hash<std::string>()(thread.name) : 0;
   if (in_excerpt && (thread.role == ThreadRole::kCompiler || lives_with_jvm(thread))) return name;
   const std::int64_t tid = thread.tid && !(in_excerpt && thread.java_id) ? raw(*thread.tid) : 0;
   return name ^ (static_cast<std::size_t>(thread.java_id.value_or(0)) << 32U) ^ static_cast<std::size_t>(tid);
@@ -40,6 +40,12 @@ void put_mounted_first(Thread& thread, std::size_t carrier_frames) {
 /// A debugger's frame starts with a number sign too, and prose with any word.
 bool take_wrapped_header(std::string_view text, Thread& thread) {
   return thread.state.empty() && contains(Scanner(text).word(), "=") && read_attributes(text, thread);
+}
+
+/// From JDK 10, the addresses of all threads come first. No other parser need be asked about those lines.
+bool is_of_thread_list(std::string_view text) {
+  return text.starts_with("0x") || text == "}" || text.starts_with("Threads class SMR") ||
+         text.starts_with("_java_thread_list=");
 }
 
 /// ThreadInfo names a lock's owner beside its waiter, and need not list it under the owner.
@@ -72,7 +78,8 @@ bool TextDump::admits(const Thread& thread) const {
 void TextDump::add(Thread&& thread) {
   close_thread();
   if (seen_.size() < kMostThreads) seen_.emplace(key_of(thread, head_ == Head::kNone));
-  if (lives_with_jvm(thread)) sighting_.observation.uptime = std::max(sighting_.observation.uptime, thread.elapsed);
+  auto& uptime = sighting_.observation.uptime;
+  if (thread.elapsed > uptime && lives_with_jvm(thread)) uptime = thread.elapsed;
   names_by_address_ = names_by_address_ || thread.address;
   list_.add(std::move(thread));
   place_ = Place::kHeader;
@@ -90,11 +97,13 @@ bool TextDump::take(std::string_view text) {
 }
 
 bool TextDump::take_structure(std::string_view text) {
+  if (awaits_threads() && list_.count() == 0 && is_of_thread_list(text)) return true;
   auto next = Place::kElsewhere;
   if (text.starts_with("JNI global ref")) {
     ended_ = true;
   } else if (text.starts_with("Found one Java-level deadlock")) {
     next = Place::kReport;
+    has_report_ = true;
   } else if (text.starts_with("Java stack information for the threads listed above")) {
     next = Place::kRepeatedStack;
   } else if (!text.starts_with("Found ") || !contains(text, " deadlock")) {
@@ -205,7 +214,7 @@ std::optional<std::int64_t> TextDump::deadlocked() const {
 }
 
 Sighting TextDump::finish(std::string& problem) {
-  const bool cut_off = head_ == Head::kHotSpot && !ended_ && names_by_address_;
+  const bool cut_off = awaits_threads() && names_by_address_;
   if (cut_off) {
     problem = "a thread dump in it is cut off";
     distrust_last_line();
@@ -216,11 +225,14 @@ Sighting TextDump::finish(std::string& problem) {
   report_.apply(threads.threads, repeated_.take(problem).threads);
   if (head_ == Head::kNone) {
     threads.partial = "the thread dump is an excerpt";
+  } else if (cut_off) {
+    threads.partial = "the thread dump is cut off";
+  } else if (has_report_ && (place_ == Place::kReport || report_.size() == 0)) {
+    threads.partial = problem = "the deadlock that a thread dump reports is cut off or damaged";
   } else if (!ended_ && threads.partial.empty()) {
     threads.partial = unowned_locks(threads);
   }
   auto& observation = sighting_.observation;
-  observation.uptime = uptime_of(threads);
   observation.threads = std::move(threads);
   if (!compilers_.threads.empty()) observation.compilers = std::move(compilers_);
   return std::move(sighting_);

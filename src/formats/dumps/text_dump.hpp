@@ -30,6 +30,7 @@ class TextDump {
   bool take(std::string_view text);
 
   [[nodiscard]] std::int64_t threads() const { return list_.count(); }
+  [[nodiscard]] bool awaits_threads() const { return head_ == Head::kHotSpot && !ended_; }
   [[nodiscard]] bool is_empty() const { return list_.count() == 0 && report_.size() == 0; }
   /// How many threads the JVM itself lists as deadlocked; nothing if the dump is not one in which it would.
   [[nodiscard]] std::optional<std::int64_t> deadlocked() const;
@@ -61,6 +62,7 @@ class TextDump {
   std::optional<std::size_t> carrier_frames_;  // Where its mounted virtual thread's begin.
   std::string wrapped_task_;
   bool names_by_address_ = false;
+  bool has_report_ = false;
   bool ended_ = false;
 };
 

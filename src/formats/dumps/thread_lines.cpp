@@ -15,14 +15,14 @@ constexpr std::size_t kMostLocks = 1'000;
 constexpr std::array<std::string_view, 6> kStates{"NEW",     "RUNNABLE",      "BLOCKED",
                                                   "WAITING", "TIMED_WAITING", "TERMINATED"};
 
-[[gnu::always_inline]] inline void read_tid(Scanner in, std::optional<Tid>& tid) {
+[[gnu::always_inline]] inline void read_tid(Scanner& in, std::optional<Tid>& tid) {
   const auto id = in.rest().starts_with("0x") ? in.hex() : std::optional<std::uint64_t>(in.integer());
   tid.reset();
   if (id && *id > 0 && *id <= std::numeric_limits<std::int32_t>::max()) tid = Tid{static_cast<std::int32_t>(*id)};
 }
 
 /// A figure that was cut off has lost its unit, and perhaps digits.
-[[gnu::always_inline]] inline void read_span(Scanner in, std::optional<Millis>& span) {
+[[gnu::always_inline]] inline void read_span(Scanner& in, std::optional<Millis>& span) {
   const auto number = in.decimal();
   span.reset();
   if (number && in.accept("ms")) {
@@ -32,31 +32,56 @@ constexpr std::array<std::string_view, 6> kStates{"NEW",     "RUNNABLE",      "B
   }
 }
 
-[[gnu::always_inline]] inline bool read_attribute(std::string_view word, Thread& thread) {
-  Scanner in(word);
-  if (in.done()) return false;
-  if (in.accept("#") || in.accept("Id=") || in.accept("t@")) return (thread.java_id = in.integer()).has_value();
-  if (word == "daemon") {
-    thread.daemon = true;
-  } else if (in.accept("prio=")) {
-    thread.priority = in.small_integer();
-    thread.daemon = thread.daemon.value_or(false);
-  } else if (in.accept("cpu=")) {
-    read_span(in, thread.cpu);
-  } else if (in.accept("elapsed=")) {
-    read_span(in, thread.elapsed);
-  } else if (in.accept("tid=0x")) {
-    if (const auto address = in.hex()) thread.address = Address{*address};
-  } else if (in.accept("nid=")) {
-    read_tid(in, thread.tid);
-  } else if (in.accept("os_prio=") || in.accept("allocated=") || in.accept("defined_classes=")) {
-    return true;
-  } else if (in.accept("[") && in.integer() && in.rest() == "]") {
-    read_tid(Scanner(word.substr(1)), thread.tid);
-  } else {
-    return false;
-  }
+/// "[3461]", which JDK 19 and later print after the Java id.
+bool read_bracketed_tid(Scanner& in, Thread& thread) {
+  auto ahead = in;
+  if (!ahead.integer() || !ahead.accept("]")) return false;
+  read_tid(in, thread.tid);
   return true;
+}
+
+/// May stop within its word.
+[[gnu::always_inline]] inline bool read_attribute(Scanner& in, Thread& thread) {
+  const auto text = in.rest();
+  switch (text.empty() ? ' ' : text.front()) {
+    case '#':
+    case 'I':
+      return (in.accept("#") || in.accept("Id=")) && (thread.java_id = in.integer());
+    case '[':
+      return in.accept("[") && read_bracketed_tid(in, thread);
+    case 'a':
+      return in.accept("allocated=");
+    case 'c':
+      if (!in.accept("cpu=")) return false;
+      read_span(in, thread.cpu);
+      return true;
+    case 'd':
+      if (in.accept("defined_classes=")) return true;
+      if (in.word() != "daemon") return false;
+      thread.daemon = true;
+      return true;
+    case 'e':
+      if (!in.accept("elapsed=")) return false;
+      read_span(in, thread.elapsed);
+      return true;
+    case 'n':
+      if (!in.accept("nid=")) return false;
+      read_tid(in, thread.tid);
+      return true;
+    case 'o':
+      return in.accept("os_prio=");
+    case 'p':
+      if (!in.accept("prio=")) return false;
+      thread.priority = in.small_integer();
+      thread.daemon = thread.daemon.value_or(false);
+      return true;
+    case 't':
+      if (!in.accept("tid=0x")) return in.accept("t@") && (thread.java_id = in.integer());
+      if (const auto address = in.hex()) thread.address = Address{*address};
+      return true;
+    default:
+      return false;
+  }
 }
 
 bool read_quoted(std::string_view name, std::string_view rest, Thread& thread) {
@@ -107,26 +132,29 @@ std::optional<Thread> parse_forced(std::string_view text) {
   return Thread{.tid = Tid{*id}};
 }
 
-/// As editors and blogs set them.
-std::string with_straight_quotes(std::string_view text) {
-  const auto name = after(text, "“");
-  return fmt::format("\"{}\"{}", before(name, "”"), after(name, "”"));
-}
-
 }  // namespace
 
 std::optional<Thread> parse_thread_header(std::string_view text) {
   text = text.substr(0, kLongestHeader);
   if (text.starts_with('"')) return parse_quoted(text);
   if (text.starts_with('#')) return parse_numbered(text);
-  if (text.starts_with('T')) return parse_forced(text);
-  return text.starts_with("“") ? parse_quoted(with_straight_quotes(text)) : std::nullopt;
+  return text.starts_with('T') ? parse_forced(text) : std::nullopt;
+}
+
+std::optional<Thread> parse_header_end(std::string_view text) {
+  constexpr std::size_t kShownOfName = 100;
+  const auto quote = text.rfind("\" ");
+  if (quote == std::string_view::npos || !contains(text.substr(quote), " nid=")) return std::nullopt;
+  return parse_thread_header(fmt::format("\"...{}", text.substr(quote - std::min(quote, kShownOfName))));
 }
 
 bool read_attributes(std::string_view text, Thread& thread) {
   Scanner in(text);
   bool any = false;
-  for (auto ahead = in; read_attribute(ahead.word(), thread); any = true) in = ahead;
+  for (auto ahead = in; read_attribute(ahead, thread); any = true) {
+    ahead.finish_word();
+    in = ahead;
+  }
   if (!any) return false;
   // A thread that waits for a class's initializer has only this to show for it, up to JDK 11.
   if (in.accept("in Object.wait()")) thread.state_detail = "in Object.wait()";

@@ -16,6 +16,9 @@ namespace hotscope::formats {
 ///   Thread 3461: (state = BLOCKED)          jstack -F
 std::optional<Thread> parse_thread_header(std::string_view text);
 
+/// The line that ends a header whose name holds a line break, or is too long. The thread gets the end of that name.
+std::optional<Thread> parse_header_end(std::string_view text);
+
 /// The rest of a header that was wrapped. False if `text` does not start with one of its attributes.
 bool read_attributes(std::string_view text, Thread& thread);
 
@@ -27,17 +30,5 @@ std::optional<LockUse> parse_lock(std::string_view text, LockRelation relation);
 
 /// A line under a frame, or under "Locked ownable synchronizers", without its dash.
 bool read_lock_line(std::string_view text, bool owned, Thread& thread);
-
-/// Whether the lock is one that its thread wants, not one that it has.
-constexpr bool is_awaited(const LockUse& lock) {
-  return lock.relation != LockRelation::kHeld && lock.relation != LockRelation::kOwned &&
-         lock.relation != LockRelation::kEliminated;
-}
-
-/// An awaited lock as its owner has it.
-inline LockUse as_held(const LockUse& awaited) {
-  const auto relation = awaited.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
-  return {.relation = relation, .object = awaited.object, .type = awaited.type};
-}
 
 }  // namespace hotscope::formats

@@ -3,19 +3,17 @@
 #include <iterator>
 #include <unordered_set>
 
-#include "formats/dumps/thread_lines.hpp"
+#include "base/text.hpp"
 
 namespace hotscope::formats {
 
-Thread& ThreadList::add(Thread&& thread) {
+void ThreadList::add(Thread&& thread) {
   constexpr std::size_t kUsualThreads = 32;
   ++count_;
   if (threads_.size() == kMostThreads) threads_.pop_back();
   if (threads_.empty()) threads_.reserve(kUsualThreads);
   auto room = take_room();
-  auto& added = threads_.emplace_back(std::move(thread));
-  added.frames = std::move(room);
-  return added;
+  threads_.emplace_back(std::move(thread)).frames = std::move(room);
 }
 
 SharedList<Frame> ThreadList::take_room() {

@@ -13,7 +13,7 @@ namespace hotscope::formats {
 class ThreadList {
  public:
   /// One past the limit is counted, and takes the place of the last.
-  Thread& add(Thread&& thread);
+  void add(Thread&& thread);
   /// Null before the first.
   Thread* last() { return threads_.empty() ? nullptr : &threads_.back(); }
   /// Adds a frame to the last thread.

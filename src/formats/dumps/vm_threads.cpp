@@ -60,7 +60,12 @@ void tell_role_by_stack(Thread& thread) {
 }  // namespace
 
 ThreadRole role_of(std::string_view name) {
-  if (name.empty() || name.front() > 'Z') return ThreadRole::kJava;  // All of the VM's begin with a capital.
+  static constexpr auto kIsInitial = [] {
+    std::array<bool, 256> initials{};
+    for (const auto& known : kVmThreads) initials.at(known.start.front()) = true;
+    return initials;
+  }();
+  if (name.empty() || !kIsInitial[static_cast<unsigned char>(name.front())]) return ThreadRole::kJava;
   for (const auto& known : kVmThreads) {
     if (name.starts_with(known.start.front()) && name.starts_with(known.start)) return known.role;
   }
@@ -69,14 +74,6 @@ ThreadRole role_of(std::string_view name) {
 
 bool lives_with_jvm(const Thread& thread) {
   return std::find(kLasting.begin(), kLasting.end(), thread.name) != kLasting.end();
-}
-
-std::optional<Millis> uptime_of(const Threads& threads) {
-  std::optional<Millis> uptime;
-  for (const auto& thread : threads.threads) {
-    if (thread.elapsed > uptime && lives_with_jvm(thread)) uptime = thread.elapsed;
-  }
-  return uptime;
 }
 
 CompilerThread as_compiler(const Thread& thread) {

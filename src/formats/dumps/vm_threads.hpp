@@ -15,9 +15,6 @@ ThreadRole role_of(std::string_view name);
 /// Whether the JVM has this thread from its start to its end.
 bool lives_with_jvm(const Thread& thread);
 
-/// The VM's clock, if a thread that is as old as the VM says.
-std::optional<Millis> uptime_of(const Threads& threads);
-
 CompilerThread as_compiler(const Thread& thread);
 /// Gives `compiler` what another source knows of the same thread.
 void add_to_compiler(CompilerThread& compiler, const Thread& thread);

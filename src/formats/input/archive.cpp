@@ -7,6 +7,7 @@
 #include <archive_entry.h>
 
 #include "base/text.hpp"
+#include "formats/input/gzip.hpp"
 
 namespace hotscope::formats {
 namespace {
@@ -49,13 +50,14 @@ struct Packing {
 // One layer at a time, so that each counts against the limits. Left to guess, libarchive peels off up to 25, and
 // takes a log that starts with zero bytes for an empty tar.
 constexpr std::array kPackings{
-    Packing{0, "\x1f\x8b", ARCHIVE_FILTER_GZIP, archive_read_support_format_raw},
     Packing{0, "\x28\xb5\x2f\xfd", ARCHIVE_FILTER_ZSTD, archive_read_support_format_raw},
     Packing{0, "\xfd\x37zXZ", ARCHIVE_FILTER_XZ, archive_read_support_format_raw},
     Packing{4, "1AY&SY", ARCHIVE_FILTER_BZIP2, archive_read_support_format_raw},
     Packing{0, "PK\x03\x04", ARCHIVE_FILTER_NONE, archive_read_support_format_zip_streamable},
     Packing{256, "\0ustar"sv, ARCHIVE_FILTER_NONE, archive_read_support_format_tar},
 };
+
+bool is_gzip(ByteStream& bytes) { return bytes.peek(kGzipMagic.size()).starts_with(kGzipMagic); }
 
 const Packing* packing_of(ByteStream& bytes) {
   for (const auto& packing : kPackings) {
@@ -67,9 +69,10 @@ const Packing* packing_of(ByteStream& bytes) {
 
 }  // namespace
 
-bool is_archive(ByteStream& bytes) { return packing_of(bytes) != nullptr; }
+bool is_archive(ByteStream& bytes) { return is_gzip(bytes) || packing_of(bytes) != nullptr; }
 
 Status for_each_member(ByteStream& bytes, const std::function<Status(const Member&)>& visit) {
+  if (is_gzip(bytes)) return visit({.source = gunzipped(bytes)});
   const Packing& packing = *packing_of(bytes);
   const std::unique_ptr<archive, int (*)(archive*)> owner(archive_read_new(), archive_read_free);
   archive* const reader = owner.get();

@@ -4,23 +4,20 @@
 
 #include <utf8.h>
 
+#include "base/java_text.hpp"
+
 namespace hotscope::formats::jfr {
 namespace {
 
 enum StringForm : std::uint8_t { kNull, kEmpty, kPooled, kUtf8, kUtf16, kLatin1 };
 
 std::string from_utf16(Cursor& cursor) {
-  constexpr char32_t kReplacement = 0xfffd;
-  std::string text;
-  char32_t lead = 0;
+  std::u16string chars;
   for (auto left = cursor.count(); left > 0; --left) {
-    char32_t code = static_cast<char16_t>(cursor.small_varint());
-    const auto surrogate = code & 0xfc00U;
-    if (surrogate == 0xdc00U) code = lead == 0 ? kReplacement : 0x10000 + ((lead & 0x3ffU) << 10U) + (code & 0x3ffU);
-    lead = surrogate == 0xd800U ? code : 0;
-    if (lead == 0 && text.size() < kLongestString) utf8::unchecked::append(code, std::back_inserter(text));
+    const auto next = static_cast<char16_t>(cursor.small_varint());
+    if (chars.size() < kLongestString) chars += next;
   }
-  return text;
+  return from_java_chars(chars);
 }
 
 }  // namespace

@@ -117,9 +117,10 @@ class ThreadTopic : public Topic {
   }
 
   void add_pins(Stacks& stacks, const Hits& hits) {
-    const bool fits = pinned_.size() < kMostPinnedSites || pinned_.contains(stacks.hash_of(hits.stack, kPinDepth));
+    const auto hash = stacks.hash_of(hits.stack, kPinDepth);
+    const bool fits = pinned_.size() < kMostPinnedSites || pinned_.contains(hash);
     const auto depth = fits ? kPinDepth : 0;
-    auto& site = pinned_[stacks.hash_of(hits.stack, depth)];
+    auto& site = pinned_[fits ? hash : stacks.hash_of(hits.stack, 0)];
     site = {stacks.frames(hits.stack, depth), site.count + hits.count, site.total + hits.time};
   }
 

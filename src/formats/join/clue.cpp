@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "formats/dumps/vm_threads.hpp"
+#include "formats/logs/runs.hpp"
 #include "model/compilers.hpp"
 
 namespace hotscope::formats {
@@ -138,13 +139,14 @@ Kinship kinship(const Clue& a, const Clue& b) {
   // The same threads outweigh pids, which differ between a container and its host.
   if (by_threads == Kinship::kDifferent || (by_threads == Kinship::kSame && dumps)) return by_threads;
   if (differ(a.jvm.pid, b.jvm.pid) || starts_differ(a, b)) return Kinship::kDifferent;
-  return (a.jvm.pid && b.jvm.pid) || (start_of(a) && start_of(b)) ? Kinship::kSame : by_threads;
+  if ((a.jvm.pid && b.jvm.pid) || (start_of(a) && start_of(b))) return Kinship::kSame;
+  return a.format == b.format && collections_overlap(a.observation, b.observation) ? Kinship::kDifferent : by_threads;
 }
 
 void complete(Jvm& jvm, const Jvm& other) {
   if (!jvm.pid) jvm.pid = other.pid;
   if (!jvm.started_at) jvm.started_at = other.started_at;
-  for (const auto text : {&Jvm::version, &Jvm::build, &Jvm::architecture, &Jvm::main, &Jvm::user, &Jvm::host}) {
+  for (const auto text : {&Jvm::version, &Jvm::build, &Jvm::main}) {
     if ((jvm.*text).empty()) jvm.*text = other.*text;
   }
 }

@@ -108,18 +108,23 @@ class Pairing {
   }
 
   void by_clock() {
-    const Clue* in_step = nullptr;
+    struct Near {
+      double apart;
+      Clue* dump;
+      Clue* companion;
+    };
+    std::vector<Near> near;
     for (Clue* dump : dumps_) {
-      Clue* nearest = nullptr;
-      double least = kSameMoment.value;
       for (Clue* companion : companions_) {
-        const auto apart = time_after(*companion, *dump);
-        if (!apart || std::abs(apart->value) > least || !fits(*dump, *companion)) continue;
-        nearest = companion;
-        least = std::abs(apart->value);
+        const auto apart = std::abs(time_after(*companion, *dump).value_or(kDay).value);
+        if (apart <= kSameMoment.value) near.push_back({apart, dump, companion});
       }
-      if (nearest == nullptr) continue;
-      pair(*dump, *nearest);
+    }
+    std::stable_sort(near.begin(), near.end(), [](const Near& a, const Near& b) { return a.apart < b.apart; });
+    const Clue* in_step = nullptr;
+    for (const auto& [apart, dump, companion] : near) {
+      if (!fits(*dump, *companion)) continue;
+      pair(*dump, *companion);
       in_step = dump;
     }
     if (in_step == nullptr) return;

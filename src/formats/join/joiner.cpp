@@ -5,6 +5,7 @@
 #include <limits>
 #include <tuple>
 
+#include "formats/input/walk.hpp"
 #include "formats/join/companions.hpp"
 #include "model/compilers.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 using Run = std::vector<Clue*>;  // In the order in which they joined it: dumps first.
 
 // A clue is compared with the first and the latest few of a run.
-constexpr std::size_t kCompared = 8;
+constexpr std::size_t kCompared = 4;
 // Files that were copied together are all of one minute, which says nothing of their order.
 constexpr Millis kFileTimeStep = 60_s;
 
@@ -43,7 +44,7 @@ std::vector<Run> sort_into_runs(std::vector<Clue>& clues) {
   for (Clue* clue : all) {
     Run* home = nullptr;
     int best = 0;
-    for (auto& run : runs) {
+    for (auto& run : std::span(runs).last(std::min(runs.size(), kMostRunsJoined))) {
       const auto fit = affinity(run, *clue);
       if (fit < best) continue;
       home = &run;
@@ -76,7 +77,7 @@ std::optional<Millis> age_of(const Clue& clue) {
 }
 
 /// By the VM's clock, else the wall clock. One without either stays behind what preceded it in its file; whole files
-/// without a clock come first, by their own time.
+/// without a clock come first, by their own time and then their names.
 void put_in_order(Run& run) {
   std::sort(run.begin(), run.end());
   enum class Clock : std::uint8_t { kFile, kVm, kWall };
@@ -98,7 +99,12 @@ void put_in_order(Run& run) {
     }
     previous = clue;
   }
-  std::stable_sort(run.begin(), run.end(), [&](const Clue* a, const Clue* b) { return times[a] < times[b]; });
+  const auto name = [&](const Clue* clue) {
+    return times[clue].first == Clock::kFile && clue->place.modified ? std::string_view(clue->place.path) : "";
+  };
+  std::stable_sort(run.begin(), run.end(), [&](const Clue* a, const Clue* b) {
+    return times[a] != times[b] ? times[a] < times[b] : naturally_before(name(a), name(b));
+  });
 }
 
 /// By date where each run has one, else as they were read.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/gc.hpp"
+
 namespace hotscope::formats {
 namespace {
 
@@ -30,12 +32,21 @@ Sighting LogClock::sighting(const Jvm& jvm) const {
   return sighting;
 }
 
-void add_run(Reading& reading, Sighting sighting) {
-  if (reading.sightings.size() >= kMostRuns) {
-    reading.sightings.erase(reading.sightings.begin());
+void add_run(Reading& reading, std::vector<Sighting> moments) {
+  auto& sightings = reading.sightings;
+  if (reading.run_sizes.size() == kMostRuns) {
+    sightings.erase(sightings.begin(), sightings.begin() + reading.run_sizes.front());
+    reading.run_sizes.erase(reading.run_sizes.begin());
     reading.problem = fmt::format("only its last {} runs of the JVM were judged", kMostRuns);
   }
-  reading.sightings.push_back(std::move(sighting));
+  reading.run_sizes.push_back(std::ssize(moments));
+  std::move(moments.begin(), moments.end(), std::back_inserter(sightings));
+}
+
+bool collections_overlap(const Observation& a, const Observation& b) {
+  if (!a.uptime || !b.uptime || !a.gc || !b.gc || a.gc->stretches.empty() || b.gc->stretches.empty()) return false;
+  const auto from = std::max(a.gc->stretches.front().started, b.gc->stretches.front().started);
+  return from + kClockSlack < std::min(*a.uptime, *b.uptime);
 }
 
 }  // namespace hotscope::formats

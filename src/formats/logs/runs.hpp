@@ -30,6 +30,9 @@ class LogClock {
 };
 
 /// Keeps the latest runs only, and says so.
-void add_run(Reading& reading, Sighting sighting);
+void add_run(Reading& reading, std::vector<Sighting> moments);
+
+/// Whether two logs tell of collections in the same stretch of uptime, as the files of a rotated log do not.
+bool collections_overlap(const Observation& a, const Observation& b);
 
 }  // namespace hotscope::formats

@@ -10,7 +10,7 @@ namespace hotscope::formats {
 namespace {
 
 constexpr std::string_view kSummary = "Safepoint \"";
-constexpr std::string_view kStopped = "Total time for which application threads were stopped:";
+constexpr std::string_view kStopped = "Total time for which";
 constexpr std::string_view kEntering = "Entering safepoint region:";
 constexpr std::string_view kRunning = "Application time:";
 constexpr std::string_view kTimeout = "# SafepointSynchronize::begin:";
@@ -66,12 +66,10 @@ SafepointLines::Taken SafepointLines::classify(std::string_view message) const {
   return late_thread || message.starts_with(kTimeout) || parse_row(message) ? Taken::kYes : Taken::kNo;
 }
 
-void SafepointLines::take(std::string_view message, const Stamp& stamp) {
-  if (message.starts_with(kSummary)) {
-    take_summary(message, stamp);
-  } else if (message.starts_with(kStopped)) {
-    take_stopped_time(message, stamp);
-  } else if (message.starts_with(kEntering)) {
+bool SafepointLines::take(std::string_view message, const Stamp& stamp) {
+  if (message.starts_with(kSummary)) return take_summary(message, stamp);
+  if (message.starts_with(kStopped)) return take_stopped_time(message, stamp);
+  if (message.starts_with(kEntering)) {
     pause_.operation = trim(message.substr(kEntering.size(), kLongestName));
     lines_are_named_ = true;
   } else if (Scanner in(message); message.starts_with(kRunning)) {
@@ -81,6 +79,7 @@ void SafepointLines::take(std::string_view message, const Stamp& stamp) {
   } else {
     take_statistics(message, stamp);
   }
+  return true;
 }
 
 void SafepointLines::suggest_operation(std::string_view operation) {
@@ -100,27 +99,31 @@ void SafepointLines::add_line(const Stamp& stamp) {
   pause_.operation.clear();
 }
 
-void SafepointLines::take_summary(std::string_view message, const Stamp& stamp) {
+bool SafepointLines::take_summary(std::string_view message, const Stamp& stamp) {
   Scanner in(message);
   const auto since_last = nanos_after(in, "last:");
-  const auto sync = nanos_after(in, "Reaching safepoint:");
+  const auto sync = in.skip_past("Reaching") ? nanos_after(in, ":") : std::nullopt;
   const auto total = nanos_after(in, "Total:");
-  if (!total) return;
+  if (!total) return false;
   if (since_last) running_ = running_.value_or(0_ms) + *since_last;
   pause_.operation = before(message.substr(kSummary.size(), kLongestName), "\"");
   pause_.total = *total;
   pause_.sync = sync;
   lines_are_named_ = true;
   add_line(stamp);
+  return true;
 }
 
-void SafepointLines::take_stopped_time(std::string_view message, const Stamp& stamp) {
+bool SafepointLines::take_stopped_time(std::string_view message, const Stamp& stamp) {
   Scanner in(message);
-  const auto total = seconds_after(in, kStopped);
-  if (!total) return;
+  const auto total = seconds_after(in, "stopped:");
+  const bool goes_on = in.accept(",");
+  const auto sync = seconds_after(in, "took:");
+  if (!total || (goes_on && !sync)) return false;
   pause_.total = *total;
-  pause_.sync = seconds_after(in, "took:");
+  pause_.sync = sync;
   add_line(stamp);
+  return true;
 }
 
 void SafepointLines::take_statistics(std::string_view message, const Stamp& stamp) {

@@ -17,7 +17,8 @@ class SafepointLines {
 
   /// kTimed is for a line whose stamp is the time at which it was written.
   [[nodiscard]] Taken classify(std::string_view message) const;
-  void take(std::string_view message, const Stamp& stamp);
+  /// False for a line that stops short of its figures.
+  bool take(std::string_view message, const Stamp& stamp);
 
   /// Names the pause in progress, for logs whose pause lines do not.
   void suggest_operation(std::string_view operation);
@@ -35,8 +36,8 @@ class SafepointLines {
     void add(Pause& pause);
   };
 
-  void take_summary(std::string_view message, const Stamp& stamp);
-  void take_stopped_time(std::string_view message, const Stamp& stamp);
+  bool take_summary(std::string_view message, const Stamp& stamp);
+  bool take_stopped_time(std::string_view message, const Stamp& stamp);
   void take_statistics(std::string_view message, const Stamp& stamp);
   void take_timeout(std::string_view message);
   void add_line(const Stamp& stamp);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "formats/dumps/vm_threads.hpp"
 #include "formats/moments.hpp"
 #include "formats/text/scanner.hpp"
 #include "formats/text/text_pool.hpp"
@@ -14,8 +15,6 @@ namespace {
 constexpr std::size_t kMostNames = 100'000;
 constexpr std::size_t kLongestName = 1'000;
 constexpr std::int64_t kMostSamples = std::int64_t{1} << 62U;
-// Prose has semicolons too, and may end in a number. A profile has more than a few such lines, or little else.
-constexpr std::int64_t kSureLines = 20;
 
 /// "java/lang/String.hashCode_[j]", "Ljava/lang/String;::hashCode", "SymbolTable::lookup" or "schedule_[k]".
 Frame parse_frame(std::string_view text) {
@@ -59,9 +58,14 @@ class Parser final : public LineParser {
     if (blank == std::string_view::npos || !samples || *samples < 0) return false;
     const auto stack = trim(line.text.substr(0, blank));
     const bool has_callers = contains(stack, ";");
-    if (has_callers ? !is_stack(stack) : contains(stack, " ") && !stack.starts_with('[')) return false;
+    const bool follows = line.number == last_taken_ + 1;
     // A stack of one frame looks like much else, and counts only next to others.
-    if (!has_callers && line.number != last_taken_ + 1) return false;
+    if (has_callers ? !is_stack(stack, follows && lines_ > 0) : !follows || !is_lone_frame(stack)) return false;
+    if (lines_ == 0 && !follows) {
+      profile_ = {};
+      index_.clear();
+      samples_ = 0;
+    }
     if (*samples > kMostSamples - samples_) return false;
     add(stack, *samples);
     lines_ += has_callers ? 1 : 0;
@@ -70,7 +74,8 @@ class Parser final : public LineParser {
   }
 
   Reading finish() override {
-    const bool is_sure = lines_ >= kSureLines || (lines_ > 0 && (lines_ > 1 || last_taken_ <= 2));
+    // Prose and tables have semicolons too, and may end in a number.
+    const bool is_sure = has_jvm_frame_ && (lines_ > 1 || (lines_ == 1 && last_taken_ <= 2));
     if (!is_sure) return {};
     Reading reading{.facts = {{"samples", samples_}}};
     if (allowance_.refused_any()) {
@@ -82,11 +87,16 @@ class Parser final : public LineParser {
 
  private:
   /// In prose and in code, a blank follows a semicolon.
-  static bool is_stack(std::string_view text) {
+  static bool is_stack(std::string_view text, bool amid_stacks) {
     const auto outermost = before(text, ";");
     return text.size() > outermost.size() + 1 && text[outermost.size() + 1] != ' ' && !outermost.empty() &&
            (outermost.starts_with('[') || std::count(outermost.begin(), outermost.end(), ' ') <= 3) &&
-           !is_digit(outermost.front()) && (!contains(outermost, "=") || contains(outermost, "tid="));
+           (amid_stacks || !is_digit(outermost.front())) && (!contains(outermost, "=") || contains(outermost, "tid="));
+  }
+
+  /// perf gives a sample without a stack its thread's name.
+  static bool is_lone_frame(std::string_view text) {
+    return !contains(text, " ") || text.starts_with('[') || role_of(text) != ThreadRole::kJava;
   }
 
   void add(std::string_view text, std::int64_t samples) {
@@ -136,7 +146,9 @@ class Parser final : public LineParser {
     if (const auto known = known_.find(text); known != known_.end()) return known->second;
     std::string plain(text);
     std::replace(plain.begin(), plain.end(), ';', ':');
-    return known_.emplace(pool_(text).view(), parse_frame(plain)).first->second;
+    const Frame& frame = known_.emplace(pool_(text).view(), parse_frame(plain)).first->second;
+    has_jvm_frame_ = has_jvm_frame_ || frame.is_java() || contains(text, "::") || contains(text, "libjvm");
+    return frame;
   }
 
   Profile profile_;
@@ -148,6 +160,7 @@ class Parser final : public LineParser {
   std::int64_t samples_ = 0;
   std::int64_t lines_ = 0;
   std::uint64_t last_taken_ = 0;
+  bool has_jvm_frame_ = false;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The output of -XX:+PrintCompilation and -Xlog:jit+compilation, and the XML file of -XX:+LogCompilation.
 #include "formats/format.hpp"
 #include "formats/logs/compilation_run.hpp"
+#include "formats/text/compile_task.hpp"
 #include "formats/text/scanner.hpp"
 
 namespace hotscope::formats::parsers {
@@ -13,6 +14,11 @@ bool opens_log(const LogElement& element) {
   return (tag == "task" || tag == "task_queued" || tag == "nmethod" || tag == "uncommon_trap" ||
           tag == "make_not_entrant") &&
          element.number("compile_id");
+}
+
+bool has_tier(std::string_view printed) {
+  const auto task = parse_compile_task(printed);
+  return task && task->tier;
 }
 
 class CompilationParser : public LineParser {
@@ -54,13 +60,18 @@ class CompilationParser : public LineParser {
     if (size.empty() || !(contains(size, " bytes)") || contains(size, " (native)"))) return false;
     auto stamp = log.stamp();
     if (uptime) stamp.uptime = Millis{static_cast<double>(*uptime)};
-    if (run_.is_restart(stamp)) end_run();
+    if (run_.is_restart(stamp)) {
+      // Where the program's own output tore the uptime off a line, its id and tier pass for an uptime and an id.
+      if (is_tiered_ && !has_tier(task)) return true;
+      end_run();
+    }
+    if (run_.empty()) is_tiered_ = has_tier(task);
     run_.take_printed(*id, task, stamp);
     return true;
   }
 
   void end_run() {
-    if (!run_.empty()) add_run(reading_, run_.finish());
+    if (!run_.empty()) add_run(reading_, {run_.finish()});
     compilations_ += run_.compilations();
     run_ = {};
   }
@@ -68,6 +79,7 @@ class CompilationParser : public LineParser {
   CompilationRun run_;
   Reading reading_;
   Count compilations_;
+  bool is_tiered_ = false;
 };
 
 }  // namespace

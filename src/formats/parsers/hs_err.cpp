@@ -24,7 +24,8 @@ bool is_rule(std::string_view text, std::string_view title) { return text.starts
 /// What can follow a log that was cut short, and is in no log.
 bool starts_other_kind(std::string_view text) {
   const bool decorated = text.size() > 2 && text[0] == '[' && is_digit(text[1]) && text[2] != 'x';
-  return decorated || text.starts_with("Full thread dump") || text.starts_with("top - ") ||
+  return decorated || text.starts_with("[info") || text.starts_with("[warning") || text.starts_with("[debug") ||
+         text.starts_with("Full thread dump") || text.starts_with("top - ") ||
          (text.starts_with('"') && contains(text, " nid=")) ||
          (text.starts_with("Thread ") && contains(text, "(LWP ")) ||
          contains(text, "application threads were stopped") || contains(text, ": [GC ") ||
@@ -98,6 +99,7 @@ class CrashLogParser : public LineParser {
     place_ = Place::kOutside;
     const auto& seen = sighting.observation;
     if (!seen.crash && !seen.flags) return;
+    if (seen.threads && !seen.threads->partial.empty()) reading_.problem = seen.threads->partial;
     crashes_ += seen.crash ? 1 : 0;
     auto& facts = reading_.facts;
     facts["crashes"] = crashes_;
@@ -106,7 +108,7 @@ class CrashLogParser : public LineParser {
       facts.erase("compile_task");
     }
     if (seen.crash && seen.crash->task) facts["compile_task"] = seen.crash->task->method.name;
-    add_run(reading_, std::move(sighting));
+    add_run(reading_, {std::move(sighting)});
   }
 
   std::optional<CrashLog> log_;

@@ -101,11 +101,13 @@ class Run {
     for (const auto& topic : topics_) topic->finish(coverage_, last, moments);
     std::stable_sort(moments.begin(), moments.end(), [](const auto& a, const auto& b) { return a.uptime < b.uptime; });
     moments.push_back(std::move(last));
+    std::vector<Sighting> sightings;
     for (auto& seen : moments) {
       seen.uptime = std::min(*seen.uptime, coverage_.until);
       seen.taken_at = start_ + *seen.uptime;
-      add_run(reading, {jvm_, std::move(seen)});
+      sightings.push_back({jvm_, std::move(seen)});
     }
+    add_run(reading, std::move(sightings));
   }
 
  private:
@@ -156,6 +158,7 @@ Reading read_recording(ByteStream& bytes) {
   }
   if (run) run->finish(reading);
   if (lost > 0) reading.problem = lost == 1 ? first_loss : fmt::format("{}; nor were {} more", first_loss, lost - 1);
+  if (lost == kMostLosses || !bytes.peek(1).empty()) reading.problem += "; nor was anything after that";
   reading.facts = {{"events", events}, {"chunks", chunks}};
   return reading;
 }

@@ -71,7 +71,12 @@ class Parser final : public LineParser {
       return true;
     }
     if (text.starts_with("Found one Java-level deadlock") && (!dump_ || preamble_.has_version(line))) open(line);
-    return dump_ && dump_->take(text);
+    if (!dump_) return false;
+    if (dump_->take(text)) return true;
+    // Left out, its stack and locks would go to the thread before it. A safepoint's timeout quotes threads too.
+    auto thread = dump_->awaits_threads() && !contains(text, "# \"") ? parse_header_end(text) : std::nullopt;
+    if (thread) dump_->add(std::move(*thread));
+    return thread.has_value();
   }
 
   void open(const Line& line) {
@@ -109,14 +114,13 @@ extern const Format threaddump{
     .rank = 30,
     .line_parser = make_parser<Parser>,
     .role = Role::kThreadDump,
-    .line_starts =
-        R"re((?:"[^"]*"|\xe2\x80\x9c[^\xe2]*\xe2\x80\x9d) +(?:#\d+ |daemon prio=|daemon Id=|prio=|os_prio=|Id=\d+ [A-Z]))re"
-        R"re(|\bat [\w$./@<>+-]+\.[\w$<>]+\(|java\.lang\.Thread\.State: |Compiling: +\d|No compile task)re"
-        R"re(|- (?:locked <|waiting (?:on|to) |parking to |eliminated <|<0x|None\b))re"
-        R"re(|Locked ownable synchronizers:|(?:Carrying|Mounted) virtual thread #|JNI global ref)re"
-        R"re(|Full thread dump |Found (?:one Java-level|\d+) deadlock)re"
-        R"re(|"[^"]*":(?: |$)|waiting (?:to lock [mM]onitor|for ownable)|which is held by ")re"
-        R"re(|Java stack information for)re",
+    .line_starts = R"re("[^"]*" +(?:#\d+ |daemon prio=|daemon Id=|prio=|os_prio=|Id=\d+ [A-Z]))re"
+                   R"re(|\bat [\w$./@<>+-]+\.[\w$<>]+\(|java\.lang\.Thread\.State: |Compiling: +\d|No compile task)re"
+                   R"re(|- (?:locked <|waiting (?:on|to) |parking to |eliminated <|<0x|None\b))re"
+                   R"re(|Locked ownable synchronizers:|(?:Carrying|Mounted) virtual thread #|JNI global ref)re"
+                   R"re(|Full thread dump |Found (?:one Java-level|\d+) deadlock)re"
+                   R"re(|"[^"]*":(?: |$)|waiting (?:to lock [mM]onitor|for ownable)|which is held by ")re"
+                   R"re(|Java stack information for)re",
 };
 
 }  // namespace hotscope::formats::parsers

@@ -97,6 +97,11 @@ void mount(const Document& document, Threads& list) {
   }
 }
 
+/// A log that goes on after a dump that was cut off.
+bool is_decorated(std::string_view text) {
+  return text.size() > 1 && text[0] == '[' && (is_digit(text[1]) || is_letter(text[1]));
+}
+
 class Parser final : public LineParser {
  public:
   bool take(const Line& line) override {
@@ -107,7 +112,7 @@ class Parser final : public LineParser {
       text = after(after(text, kRoot), ":");
       if (!trim(text).starts_with('{')) return false;
       line_ = line.number;
-    } else if (!contains("\"{}[],", text.substr(0, 1))) {
+    } else if (!contains("\"{}[],", text.substr(0, 1)) || is_decorated(text)) {
       return false;
     }
     follow_depth(text);

@@ -68,13 +68,17 @@ class VmLogParser : public LineParser {
   bool take(const Line& line) override {
     const LogLine log(line);
     const auto message = log.message();
+    if (wrapped_ && take_rest_of_line(line, log)) return true;
     if (message.starts_with("GC(") || message.starts_with("Allocation Stall (")) {
       if (!GcLines::is_unified_result(message)) return log.has_prefix();
       const auto stamp = advance(log);
       run_.gc.take_unified(message, stamp);
     } else if (const auto kind = run_.safepoints.classify(message); kind != SafepointLines::Taken::kNo) {
       const auto stamp = kind == SafepointLines::Taken::kTimed ? advance(log) : log.stamp();
-      run_.safepoints.take(message, stamp);
+      if (!run_.safepoints.take(message, stamp)) {
+        wrapped_ = {std::string(message.substr(0, kLongestWrapped)), stamp, line.number};
+        ++short_lines_;
+      }
       run_.has_events = true;
     } else if (message.starts_with('[') && GcLines::starts_bracketed(message)) {
       const auto stamp = advance(log);
@@ -88,7 +92,13 @@ class VmLogParser : public LineParser {
 
   Reading finish() override {
     end_run();
-    if (reading_.sightings.empty()) return {};
+    if (steps_back_ > std::max(steps_forward_, kFewSteps)) {
+      return {.problem = "its log lines are newest first; turn them round, as `tac` does"};
+    }
+    if (short_lines_ > 0) {
+      reading_.problem = counted(short_lines_, "line of a safepoint is", "lines of safepoints are") + " cut off";
+    }
+    if (reading_.sightings.empty()) return std::move(reading_);
     if (safepoints_ > Count{0}) {
       reading_.facts["safepoints"] = safepoints_.value;
       reading_.facts["max_pause_ms"] = longest_.value;
@@ -101,8 +111,40 @@ class VmLogParser : public LineParser {
   }
 
  private:
+  static constexpr std::size_t kLongestWrapped = 500;
+  static constexpr std::int64_t kFewSteps = 3;
+
+  /// The start of a pause's line, which a mail or a terminal may have wrapped.
+  struct Wrapped {
+    std::string message;
+    Stamp stamp;
+    std::uint64_t line = 0;
+  };
+
+  bool take_rest_of_line(const Line& line, const LogLine& log) {
+    auto start = std::move(*std::exchange(wrapped_, std::nullopt));
+    const bool is_stamped = log.has_prefix() && !line.text.starts_with(':');
+    if (line.number != start.line + 1 || is_stamped || start.message.size() + line.text.size() > kLongestWrapped ||
+        run_.safepoints.classify(line.text) != SafepointLines::Taken::kNo) {
+      return false;
+    }
+    start.message += line.text;  // The figures need no blanks between them, and a terminal wraps within one.
+    start.line = line.number;
+    if (run_.safepoints.take(start.message, start.stamp)) {
+      --short_lines_;
+    } else {
+      wrapped_ = std::move(start);
+    }
+    return true;
+  }
+
   Stamp advance(const LogLine& log) {
     const auto stamp = log.stamp();
+    if (stamp.clock() && last_clock_) {
+      steps_back_ += stamp.clock() < last_clock_ ? 1 : 0;
+      steps_forward_ += stamp.clock() > last_clock_ ? 1 : 0;
+    }
+    last_clock_ = stamp.clock();
     if (run_.clock.is_restart(stamp)) end_run();
     run_.has_events = true;
     run_.clock.advance(stamp);
@@ -118,7 +160,7 @@ class VmLogParser : public LineParser {
     run_ = {};
     const auto& seen = sighting.observation;
     if (seen.safepoints && seen.safepoints->operations.empty()) ++warnings_.value;
-    if (seen.safepoints || seen.gc || seen.code_cache || seen.execution) add_run(reading_, std::move(sighting));
+    if (seen.safepoints || seen.gc || seen.code_cache || seen.execution) add_run(reading_, {std::move(sighting)});
   }
 
   bool take_header(const LogLine& log) {
@@ -173,6 +215,11 @@ class VmLogParser : public LineParser {
   Count collections_;
   Count warnings_;
   Millis longest_;
+  std::optional<Wrapped> wrapped_;
+  std::int64_t short_lines_ = 0;
+  std::optional<Millis> last_clock_;
+  std::int64_t steps_back_ = 0;
+  std::int64_t steps_forward_ = 0;
 };
 
 template <class T>
@@ -183,7 +230,7 @@ void keep_later(Part<T>& earlier, const Part<T>& later) {
 /// The files of a rotated log follow each other. Logs that cover the same time stay apart, or pauses would count twice.
 bool absorb(Observation& earlier, const Observation& later) {
   const auto apart = time_between(earlier, later);
-  if (!apart || *apart <= 0_ms) return false;
+  if (!apart || *apart <= 0_ms || collections_overlap(earlier, later)) return false;
   if (later.safepoints && earlier.safepoints) {
     if (later.safepoints->span > *apart + kClockSlack) return false;
     append_pauses(earlier.safepoints.edit(), *later.safepoints);

@@ -41,34 +41,37 @@ Dispatcher::Dispatcher(std::span<const Format* const> formats) : to_search_(kSea
   }
 }
 
-void Dispatcher::dispatch(std::string_view text, std::string_view stamp) {
+bool Dispatcher::dispatch(std::string_view text, std::string_view stamp) {
   text = trim(text);
   if (text.empty()) {
     after_gap_ = true;
-  } else if (to_search_ > 0 && !line_starts_.empty()) {
-    to_search_ -= std::min(to_search_, text.size());
-    offer_in_pieces(text, stamp);
-  } else if (!offer(text, stamp) && !line_starts_.empty() && contains(text, "Full thread dump ")) {
-    offer_in_pieces(text, stamp);
+    return true;
   }
+  if (to_search_ > 0 && !line_starts_.empty()) {
+    to_search_ -= std::min(to_search_, text.size());
+    return offer_in_pieces(text, stamp);
+  }
+  return offer(text, stamp) ||
+         (!line_starts_.empty() && contains(text, "Full thread dump ") && offer_in_pieces(text, stamp));
 }
 
-void Dispatcher::offer_in_pieces(std::string_view text, std::string_view stamp) {
+bool Dispatcher::offer_in_pieces(std::string_view text, std::string_view stamp) {
   const RE2& starts = compiled(line_starts_);
   const auto name_end = quoted_name_end(text);
   std::size_t piece = 0;
+  bool taken = false;
   re2::StringPiece match;
   for (std::size_t from = 0; starts.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, &match, 1);) {
     const auto start = static_cast<std::size_t>(match.data() - text.data());
     if (const auto head = trim(text.substr(piece, start - piece)); !head.empty() && start >= name_end) {
-      if (piece == 0 && offer_uncut(text, stamp)) return;
-      offer(head, stamp);
+      if (piece == 0 && offer_uncut(text, stamp)) return true;
+      taken = offer(head, stamp) || taken;
       piece = start;
       to_search_ = kSearchReach;
     }
     from = start + match.size();
   }
-  offer(trim(text.substr(piece)), stamp);
+  return offer(trim(text.substr(piece)), stamp) || taken;
 }
 
 bool Dispatcher::offer(std::string_view text, std::string_view stamp) {

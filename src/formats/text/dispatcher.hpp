@@ -15,7 +15,8 @@ class Dispatcher {
   /// `formats` come by rank.
   explicit Dispatcher(std::span<const Format* const> formats);
 
-  void dispatch(std::string_view text, std::string_view stamp);
+  /// False if the line has text, and no parser took any of it.
+  bool dispatch(std::string_view text, std::string_view stamp);
   [[nodiscard]] bool took_any() const { return last_ != nullptr; }
   /// One for each format.
   std::vector<Reading> finish();
@@ -23,7 +24,7 @@ class Dispatcher {
  private:
   bool offer(std::string_view text, std::string_view stamp);
   bool offer_uncut(std::string_view text, std::string_view stamp);
-  void offer_in_pieces(std::string_view text, std::string_view stamp);
+  bool offer_in_pieces(std::string_view text, std::string_view stamp);
 
   std::vector<std::unique_ptr<LineParser>> parsers_;
   std::vector<LineParser*> of_whole_lines_;  // Those whose format has no line_starts.

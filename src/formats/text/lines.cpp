@@ -7,17 +7,20 @@
 #include "formats/limits.hpp"
 #include "formats/text/dispatcher.hpp"
 #include "formats/text/encoding.hpp"
+#include "formats/text/learnt_prefix.hpp"
 #include "formats/text/log_prefix.hpp"
 #include "formats/text/strays.hpp"
 
 namespace hotscope::formats {
 namespace {
 
+constexpr std::size_t kLongestPaste = 500;  // In lines that no parser takes.
+
 /// Calls `visit` with each line of `text`, whether LF, CRLF or CR ends it.
 template <class Visit>
 void for_each_line(std::string_view text, std::string& scratch, Visit visit) {
-  const bool has_returns = contains(text, "\r");
   const bool has_strays = may_hold_strays(text);
+  const bool has_returns = has_strays || contains(text, "\r");
   do {
     auto lines = take_until(text, '\n');
     if (has_strays && may_hold_strays(lines)) {
@@ -63,7 +66,8 @@ class LineReader {
   };
 
   void read_record(Unwrapped record) {
-    if (current_ == nullptr || (!record.writer.empty() && record.writer != current_->name)) {
+    if (!learnt_.empty()) remove_learnt_prefix(record);
+    if (current_ == nullptr || (record.writer != current_->name && !continues_current(record))) {
       current_ = writer_named(record.writer);
       if (current_ == nullptr) return;
     }
@@ -77,13 +81,52 @@ class LineReader {
       if (record.partial) return;
       record.text = unfinished;
     }
-    const auto dispatch = [&](std::string_view text) { current_->lines.dispatch(text, record.stamp); };
+    const auto dispatch = [&](std::string_view text) {
+      if (!current_->lines.dispatch(text, record.stamp)) learn_prefix(text, record);
+    };
     if (record.escaped) {
       for_each_line(record.text, inner_scratch_, dispatch);
     } else {
       dispatch(record.text);
     }
     unfinished.clear();
+  }
+
+  /// A line without a prefix may go on with a record of several lines. But "INFO | done" amid a log names no process.
+  [[nodiscard]] bool continues_current(const Unwrapped& record) const {
+    const auto has_own_lines = [](const Writer& writer) { return writer.name.empty() && writer.lines.took_any(); };
+    return record.writer.empty() && current_->lines.took_any() &&
+           std::none_of(writers_.begin(), writers_.end(), has_own_lines);
+  }
+
+  void remove_learnt_prefix(Unwrapped& record) const {
+    for (const auto& prefix : learnt_) {
+      const auto rest = prefix.removed_from(record.text);
+      if (!rest) continue;
+      record.text = *rest;
+      // The first may have been on earlier lines too, which were read in spite of it.
+      if (record.writer.empty() && prefix.writer() != learnt_.front().writer()) record.writer = prefix.writer();
+      return;
+    }
+  }
+
+  void learn_prefix(std::string_view text, const Unwrapped& record) {
+    auto prefix = LearntPrefix::in(text, ++untaken_lines_ <= kLongestPaste);
+    if (!prefix) return;
+    Unwrapped again{.text = text, .stamp = record.stamp, .writer = record.writer};
+    const auto is_known = [&](const LearntPrefix& known) { return known.removed_from(text).has_value(); };
+    if (std::none_of(learnt_.begin(), learnt_.end(), is_known)) {
+      if (learnt_.size() == kMostLearntPrefixes) {
+        content_.problem = fmt::format("its log lines have over {} unknown prefixes, and the later ones were not read",
+                                       kMostLearntPrefixes);
+        return;
+      }
+      learnt_.push_back(std::move(*prefix));
+    }
+    remove_learnt_prefix(again);
+    if (Writer* writer = again.writer.empty() ? current_ : writer_named(again.writer)) {
+      writer->lines.dispatch(again.text, again.stamp);
+    }
   }
 
   Writer* writer_named(std::string_view name) {
@@ -105,6 +148,8 @@ class LineReader {
 
   std::span<const Format* const> formats_;
   PrefixRemover remove_prefix_;
+  std::list<LearntPrefix> learnt_;
+  std::size_t untaken_lines_ = 0;
   std::list<Writer> writers_;
   Writer* current_ = nullptr;
   std::string scratch_;

@@ -22,7 +22,7 @@ std::string_view after_word(std::string_view line, std::string_view word) {
 bool remove_process(std::string_view rest, Unwrapped& line) {
   Scanner in(rest);
   const auto host = in.word();
-  const auto process = in.word();
+  const auto process = host.ends_with("]:") ? host : in.word();  // journalctl --no-hostname
   const bool has_pid = process.size() > 4 && process.ends_with("]:") && is_digit(process[process.size() - 3]);
   if (!process.ends_with(':') || !(has_pid || line.stamp.empty() || process == "java:")) return false;
   if (host.starts_with('[') || process.starts_with('[')) return false;  // The decorators of a unified log.
@@ -32,21 +32,30 @@ bool remove_process(std::string_view rest, Unwrapped& line) {
   return true;
 }
 
-/// "Jan  2 10:15:00 host java[42]: " and "Sat 2027-01-02 10:15:00 UTC host java[42]: "
+/// "Jan  2 10:15:00 host java[42]: ", in any language, and "Sat 2027-01-02 10:15:00 UTC host java[42]: "
 bool remove_syslog(Unwrapped& line) {
-  const auto text = line.text;
-  if (text.size() < 20 || text[3] != ' ') return false;
-  if (text[9] == ':' && text[12] == ':' && is_digit(text[5])) {
-    Scanner in(text.substr(7));
-    in.word();
-    return remove_process(in.rest(), line);
-  }
-  Scanner in(text.substr(4));
-  return in.time() && !in.word().empty() && remove_process(in.rest(), line);
+  if (line.text.size() < 20) return false;
+  const auto month = bytes_before_blank(octet_at(line.text.data()));
+  Scanner in(line.text.substr(month));
+  if (month == kOctet || in.done() || !is_digit(in.rest().front())) return false;
+  if (in.time()) return !in.word().empty() && remove_process(in.rest(), line);
+  const auto clock = in.integer() ? in.word() : "";
+  return clock.size() >= 8 && clock[2] == ':' && clock[5] == ':' && remove_process(in.rest(), line);
 }
 
-/// "[pod/shop-0/app] " and "[ 1234.567890] host java[42]: "
+/// "[pod/shop-0/app] ", "[ 1234.567890] host java[42]: ", Ant's "[java] ", and Jenkins' "[2027-01-02T10:15:00.123Z] "
 bool remove_bracketed(Unwrapped& line) {
+  constexpr std::size_t kJenkinsZone = 24;
+  if (line.text.starts_with("[java]")) {
+    line.text = after_word(line.text, line.text.substr(0, 6));
+    return true;
+  }
+  // A JVM's own times end in an offset.
+  if (line.text.size() > kJenkinsZone && line.text.substr(kJenkinsZone, 2) == "Z]") {
+    line.stamp = line.text.substr(1, kJenkinsZone);
+    line.text = after_word(line.text, line.text.substr(0, kJenkinsZone + 2));
+    return true;
+  }
   if (line.text.starts_with("[pod/")) {
     const auto word = Scanner(line.text).word();
     line.writer = before(word.substr(1), "]");
@@ -74,39 +83,25 @@ bool remove_columns(Unwrapped& line) {
   return true;
 }
 
-/// "logs/gc.log.2:", as grep has it.
-void remove_file_name(Unwrapped& line) {
-  constexpr std::size_t kLongestPath = 200;
-  const auto colon = line.text.substr(0, kLongestPath).find(':');
-  if (colon == std::string_view::npos) return;
-  auto path = line.text.substr(0, colon);
+bool names_log(std::string_view path) {
   if (path.ends_with(".current")) path = path.substr(0, path.rfind('.'));
   while (!path.empty() && (is_digit(path.back()) || path.back() == '.')) path.remove_suffix(1);
-  const bool is_log = path.ends_with(".log") || path.ends_with(".out") || path.ends_with(".txt");
-  if (is_log && !contains(path, " ")) line.text.remove_prefix(colon + 1);
-}
-
-/// Slack and Jira take the marks around a block of code on its first and last lines.
-std::string_view without_fences(std::string_view line) {
-  if (line.empty() || (line.front() != '`' && line.front() != '{' && line.back() != '`' && line.back() != '}'))
-    return line;
-  for (const std::string_view fence : {"```", "{code}", "{noformat}"}) {
-    if (line.starts_with(fence)) line.remove_prefix(fence.size());
-    if (line.ends_with(fence)) line.remove_suffix(fence.size());
-  }
-  return line;
+  return (path.ends_with(".log") || path.ends_with(".out") || path.ends_with(".txt") || path.ends_with("stdout")) &&
+         !contains(path, " ");
 }
 
 struct JsonRecord final : JsonEvents {
   void value(std::string_view key, std::string_view text) override {
     if (key == "log" || key == "message" || key == "MESSAGE" || key == "textPayload") message = text;
     if (key == "time" || key == "timestamp" || key == "@timestamp") stamp = text;
-    has_message = has_message || key == "log" || !message.empty();
+    if (key == "_PID" || key == "pod_name" || key == "container_id") writer = text;
+    has_message = has_message || key == "log" || key == "MESSAGE" || !message.empty();
     of_docker = of_docker || key == "stream";
   }
 
   std::string_view message;
   std::string_view stamp;
+  std::string_view writer;
   bool has_message = false;
   bool of_docker = false;
 };
@@ -114,19 +109,31 @@ struct JsonRecord final : JsonEvents {
 }  // namespace
 
 Unwrapped PrefixRemover::operator()(std::string_view line) {
-  line = without_fences(line);
   Unwrapped unwrapped{.text = line};
   if (!line.empty() && (is_letter(line.front()) || line.front() == '.' || line.front() == '/')) {
     remove_file_name(unwrapped);
   }
-  last_was_numbered_ = remove_line_number(unwrapped);
-  for (int removed = 0; removed < kMostPrefixes && remove_one(unwrapped);) ++removed;
+  if (!remove_line_number(unwrapped)) last_number_ = 0;
+  int removed = to_try_indented_ > 0 && remove_indented(unwrapped) ? 1 : 0;
+  while (removed < kMostPrefixes && remove_one(unwrapped)) ++removed;
   last_was_stamped_ = !unwrapped.stamp.empty();
   return unwrapped;
 }
 
-/// "    12\t" of cat -n, and "12:" of grep -n.
-bool PrefixRemover::remove_line_number(Unwrapped& line) const {
+/// "logs/gc.log.2:" as grep has it, and "logs/gc.log.2-" on the lines around a match.
+void PrefixRemover::remove_file_name(Unwrapped& line) {
+  constexpr std::size_t kLongestPath = 200;
+  const auto head = line.text.substr(0, kLongestPath);
+  if (!file_name_.empty() && head.starts_with(file_name_) && head.substr(file_name_.size()).starts_with('-')) {
+    line.text.remove_prefix(file_name_.size() + 1);
+  } else if (const auto path = before(head, ":"); path.size() < head.size() && names_log(path)) {
+    file_name_ = path;
+    line.text.remove_prefix(path.size() + 1);
+  }
+}
+
+/// "    12\t" of cat -n; "12:" of grep -n, and its "13-" on the lines around a match.
+bool PrefixRemover::remove_line_number(Unwrapped& line) {
   constexpr std::size_t kCatWidth = 6;
   const auto text = line.text;
   const bool padded = text.size() > kCatWidth && text[kCatWidth] == '\t';
@@ -134,11 +141,28 @@ bool PrefixRemover::remove_line_number(Unwrapped& line) const {
   const auto end =
       std::find_if(text.begin(), text.end(), [&](char c) { return !is_digit(c) && !(padded && c == ' '); });
   if (end == text.end() || end == text.begin() || !is_digit(end[-1])) return false;
+  if (*end != ':' && *end != '-' && !(padded && *end == '\t')) return false;
   const std::string_view rest(end + 1, text.end());
+  const auto number = Scanner(text).integer().value_or(0);
   // Alone it is the pid that jcmd prints, and before "15:" an hour.
   const bool is_other = trim(rest).empty() || (rest.size() > 2 && is_digit(rest[0]) && rest[2] == ':');
-  if (*end == ':' ? is_other && !last_was_numbered_ : !padded || *end != '\t') return false;
+  if (*end == ':' && is_other && last_number_ == 0) return false;
+  // Dates and ranges of addresses have a dash too.
+  const bool follows = last_number_ > 0 && number == last_number_ + 1;
+  if (*end == '-' && !follows && (rest.empty() || !contains("[#\" \t", rest.substr(0, 1)))) return false;
+  last_number_ = number;
   line.text = rest;
+  return true;
+}
+
+/// Markdown and mail indent what they quote, prefix and all.
+bool PrefixRemover::remove_indented(Unwrapped& line) {
+  --to_try_indented_;
+  if (!line.text.starts_with(' ')) return false;
+  Unwrapped trimmed{.text = Scanner(line.text).rest()};
+  if (trimmed.text.starts_with('{') || !remove_one(trimmed)) return false;
+  line = trimmed;
+  to_try_indented_ = kIndentedReach;
   return true;
 }
 
@@ -184,6 +208,7 @@ bool PrefixRemover::unwrap_json(Unwrapped& line) {
   line.partial = record.of_docker && !line.text.ends_with('\n') && line.text.size() >= kDockerRecord;
   if (line.text.ends_with('\n')) line.text.remove_suffix(1);
   if (!record.stamp.empty()) line.stamp = record.stamp;
+  if (!record.writer.empty()) line.writer = record.writer;
   return true;
 }
 

@@ -1,6 +1,7 @@
 // What log collectors put around the lines that a program wrote.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,20 +15,27 @@ struct Unwrapped {
   bool escaped = false;     // The text was decoded, and may hold any character.
 };
 
-/// Removes journald's, syslog's, CRI's, Docker's, Compose's, kubectl's and the Java Service Wrapper's prefixes, a
-/// mail's quote marks, and grep's file names and line numbers. The views last until the next call.
+/// Removes journald's, syslog's, CRI's, Docker's, Compose's, kubectl's, Jenkins', Ant's and the Java Service Wrapper's
+/// prefixes, a mail's quote marks, and grep's file names and line numbers. The views last until the next call.
 class PrefixRemover {
  public:
   Unwrapped operator()(std::string_view line);
 
  private:
-  bool remove_line_number(Unwrapped& line) const;
+  // Most lines are indented for reasons of their own, so a prefix is sought there only this far past a start or a find.
+  static constexpr int kIndentedReach = 1'000;
+
+  void remove_file_name(Unwrapped& line);
+  bool remove_line_number(Unwrapped& line);
+  bool remove_indented(Unwrapped& line);
   bool remove_one(Unwrapped& line);
   bool remove_stamp(Unwrapped& line) const;
   bool unwrap_json(Unwrapped& line);
 
   bool last_was_stamped_ = false;
-  bool last_was_numbered_ = false;
+  std::int64_t last_number_ = 0;  // 0 if the last line had none.
+  int to_try_indented_ = kIndentedReach;
+  std::string file_name_;
   std::string json_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -16,17 +16,6 @@ namespace hotscope::formats {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
-/// -1 for any other character.
-inline int hex_digit(char c) {
-  static constexpr auto kValues = [] {
-    std::array<std::int8_t, 256> values{};
-    values.fill(-1);
-    for (std::int8_t i = 0; i < 16; ++i) values.at("0123456789abcdef"[i]) = values.at("0123456789ABCDEF"[i]) = i;
-    return values;
-  }();
-  return kValues[static_cast<unsigned char>(c)];
-}
 
 /// Reads a line from left to right. Each step first passes over blanks, and consumes nothing else if it fails.
 class Scanner {
@@ -57,6 +46,11 @@ class Scanner {
     if (at == std::string_view::npos) return false;
     rest_.remove_prefix(at + literal.size());
     return true;
+  }
+
+  /// Consumes what is left of a word that a step has begun.
+  [[gnu::always_inline]] void finish_word() {
+    if (!rest_.empty() && !is_blank(rest_.front())) word();
   }
 
   /// The text up to the next blank.
@@ -104,14 +98,10 @@ class Scanner {
   [[gnu::always_inline]] std::optional<std::uint64_t> hex() {
     const char* start = rest().begin();
     if (rest_.size() >= 2 && rest_[0] == '0' && rest_[1] == 'x') start += 2;
-    const char* at = start;
     std::uint64_t value = 0;
-    for (; at != rest_.end() && hex_digit(*at) >= 0; ++at) {
-      if (value >> 60U != 0) return std::nullopt;
-      value = value << 4U | static_cast<unsigned>(hex_digit(*at));
-    }
-    if (at == start) return std::nullopt;
-    move_to(at);
+    const auto [end, error] = std::from_chars(start, rest_.end(), value, 16);
+    if (error != std::errc{}) return std::nullopt;
+    move_to(end);
     return value;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,8 +12,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
+using Stray = std::pair<std::string_view, std::string_view>;
+
 // Without &apos;, which a compilation log has within its quoted values.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kStrays{{
+constexpr std::array<Stray, 9> kStrays{{
     {"\xc2\xa0", " "},
     {"\xe2\x80\x8b", ""},
     {"\xef\xbb\xbf", ""},
@@ -24,6 +27,20 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kStrays{{
     {"&#x27;", "'"},
 }};
 
+// Editors curl quotes. Slack and Jira take the marks around a block of code on its first and last lines.
+constexpr std::array<Stray, 5> kTypesetting{{
+    {"“", "\""},
+    {"”", "\""},
+    {"```", "\r"},
+    {"{code}", "\r"},
+    {"{noformat}", "\r"},
+}};
+
+const Stray* stray_at(std::string_view text, std::span<const Stray> strays) {
+  const auto found = std::find_if(strays.begin(), strays.end(), [&](auto& s) { return text.starts_with(s.first); });
+  return found == strays.end() ? nullptr : &*found;
+}
+
 /// The length of the terminal's escape sequence at the start of `text`.
 std::size_t escape_length(std::string_view text) {
   if (!text.starts_with("\x1b[")) return text.starts_with("\x1b(B") ? 3 : 1;
@@ -34,27 +51,36 @@ std::size_t escape_length(std::string_view text) {
 
 bool may_hold_strays(std::string_view text) {
   const auto holds = [&](char c) { return text.find(c) != std::string_view::npos; };
-  return std::ranges::any_of("\x1b\xc2\xe2\xef\0"sv, holds) ||
+  return std::ranges::any_of("\x1b\xa0\xe2\xef`\0"sv, holds) ||
+         (holds('{') && (contains(text, "{code") || contains(text, "{noformat}"))) ||
          (holds('&') && (contains(text, "&gt;") || contains(text, "&lt;") || contains(text, "&quot;")));
 }
 
 void copy_without_strays(std::string_view text, std::string& out) {
+  // In a JSON record and in a thread's name, these are the program's own characters.
+  const bool is_typeset = !trim(text).starts_with('"') && !contains(text, "{\"");
   out.clear();
   while (!text.empty()) {
     const auto plain = std::find_if(text.begin(), text.end(), [](char c) {
-      return static_cast<unsigned char>(c) >= 0xc2 || c == '\x1b' || c == '\0' || c == '&';
+      return static_cast<unsigned char>(c) >= 0xa0 || c == '\x1b' || c == '\0' || c == '&' || c == '`' || c == '{';
     });
     out.append(text.begin(), plain);
     text = {plain, text.end()};
     if (text.empty()) return;
-    const auto stray = std::find_if(kStrays.begin(), kStrays.end(), [&](auto& s) { return text.starts_with(s.first); });
+    const Stray* stray = stray_at(text, kStrays);
+    if (stray == nullptr && is_typeset) stray = stray_at(text, kTypesetting);
     if (text.front() == '\x1b') {
       text.remove_prefix(escape_length(text));
-    } else if (stray != kStrays.end()) {
+    } else if (stray != nullptr) {
       out += stray->second;
       text.remove_prefix(stray->first.size());
+    } else if (is_typeset && text.starts_with("{code:")) {
+      out += '\r';
+      take_until(text, '}');
     } else {
-      out += text.front();
+      // Outside a character of UTF-8, it is Windows' no-break space.
+      const bool is_space = text.front() == '\xa0' && (out.empty() || static_cast<unsigned char>(out.back()) < 0x80);
+      out += is_space ? ' ' : text.front();
       text.remove_prefix(1);
     }
   }

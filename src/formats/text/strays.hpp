@@ -1,5 +1,5 @@
 // What editors, web pages, terminals and `logrotate copytruncate` put into text: no-break and zero-width spaces, byte
-// order marks, HTML's entities, colour codes and zero bytes.
+// order marks, HTML's entities, curly quotes, the fences of code, colour codes and zero bytes. A fence becomes a CR.
 #pragma once
 
 #include <string>

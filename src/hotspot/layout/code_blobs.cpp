@@ -7,7 +7,8 @@ namespace {
 
 Result<std::vector<Address>> read_heap_list(Vm& vm, const Structs& structs) {
   if (const auto only = structs.pointer("CodeCache::_heap")) return std::vector{TRY(vm.get(*only))};
-  return read_short_list(vm, TRY(vm.get(TRY(structs.pointer("CodeCache::_heaps")))));
+  constexpr std::int64_t kMostHeaps = 16;
+  return read_short_list(vm, TRY(vm.get(TRY(structs.pointer("CodeCache::_heaps")))), kMostHeaps);
 }
 
 /// The first of these fields that exists, be it a pointer or an offset.
@@ -90,6 +91,7 @@ Result<CodeBlobLayout> CodeBlobLayout::resolve(Vm& vm) {
       .pc_offset = TRY(structs.integer("PcDesc::_pc_offset")),
       .scope_offset = TRY(structs.integer("PcDesc::_scope_decode_offset")),
   };
+  if (layout.pc_entry_size == 0) return fail(Fault::kMalformed, "the VM's description of its code is damaged");
   layout.method_handle_deopt_handler =
       part(structs,
            {"nmethod::_deopt_mh_handler_begin", "nmethod::_deopt_mh_handler_offset", "nmethod::_deoptimize_mh_offset"})

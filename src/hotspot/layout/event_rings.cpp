@@ -32,14 +32,13 @@ Result<std::size_t> stride_of(Vm& vm, Address first_pointer) {
   return fail(Fault::kMalformed, "the event ring has no second record");
 }
 
-Result<RingLayout> ring_with_length_at(Vm& vm, Address ring, Address length) {
+Result<RingLayout> ring_with_length_at(Vm& vm, Address length) {
   constexpr std::size_t kShortestText = 256;
   const auto [size, index, count] = TRY(vm.memory().value<std::array<std::int32_t, 3>>(length));
   if (size < 1 || size > kLongestRing || index < 0 || index > size || count < 0 || count > size) {
     return fail(Fault::kMalformed, "there is no ring's length at {}", length);
   }
-  RingLayout layout{.address = ring,
-                    .name = TRY(title_before(vm, length)),
+  RingLayout layout{.name = TRY(title_before(vm, length)),
                     .length = static_cast<std::size_t>(size),
                     .next_index = {length.value + 4},
                     .count = {length.value + 8},
@@ -64,7 +63,7 @@ Result<RingLayout> ring_in(Vm& vm, Address variable) {
 Result<RingLayout> RingLayout::resolve(Vm& vm, Address ring) {
   for (auto offset = 3 * vm.word(); offset < kLargestHeader; offset += vm.word()) {
     if (!vm.library().range().contains(TRY(vm.memory().pointer(ring + (offset - vm.word()))))) continue;
-    if (auto layout = ring_with_length_at(vm, ring, ring + offset)) return layout;
+    if (auto layout = ring_with_length_at(vm, ring + offset)) return layout;
   }
   return fail(Fault::kMalformed, "the event ring at {} has an unknown layout", ring);
 }

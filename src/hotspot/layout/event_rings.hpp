@@ -12,7 +12,6 @@ namespace hotscope::hotspot {
 struct RingLayout {
   static constexpr std::uint64_t kThread = 8;
 
-  Address address;
   std::string name;
   std::size_t length = 0;
   IntegerField next_index;  // Static, like the count.

@@ -15,7 +15,8 @@ constexpr std::size_t kWordsBeforeName = 12;
 constexpr std::size_t kLastWordSearched = 26;
 
 Result<std::vector<Address>> listed(Vm& vm, std::string_view variable) {
-  return read_short_list(vm, TRY(vm.memory().pointer(TRY(vm.variable(variable)))));
+  constexpr std::int64_t kMostPools = 32;
+  return read_short_list(vm, TRY(vm.memory().pointer(TRY(vm.variable(variable)))), kMostPools);
 }
 
 /// Older JDK 8 has a class for each collector where later ones have a name.

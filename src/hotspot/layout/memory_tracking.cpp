@@ -28,4 +28,11 @@ Result<TrackingLayout> TrackingLayout::resolve(Vm& vm) {
   return layout;
 }
 
+Result<ByteCount> TrackingLayout::headers(Vm& vm, ByteCount in_blocks) const {
+  constexpr std::uint64_t kHeaderSize = 16;
+  const auto count = TRY(vm.memory().number(overhead, vm.word()));
+  const ByteCount counted{static_cast<std::int64_t>(TRY(vm.memory().number(overhead + vm.word(), vm.word())))};
+  return counted < in_blocks / 2 ? counted : ByteCount{static_cast<std::int64_t>(count * kHeaderSize)};
+}
+
 }  // namespace hotscope::hotspot

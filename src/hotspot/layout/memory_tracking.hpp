@@ -19,6 +19,9 @@ struct TrackingLayout {
   std::vector<Category> categories;
   Address overhead;  // A count of blocks, then the bytes of their headers or, from JDK 17, of the blocks.
 
+  /// What tracking itself takes, where all tracked blocks hold `in_blocks`.
+  Result<ByteCount> headers(Vm& vm, ByteCount in_blocks) const;
+
   static Result<TrackingLayout> resolve(Vm& vm);
 };
 

@@ -87,6 +87,13 @@ Status locate(Vm& vm, TableLayout& layout, std::string_view neighbour) {
   return find_inner(vm, layout);
 }
 
+TableLayout located(Vm& vm, std::string_view name) {
+  TableLayout table{.name = name, .holds = name == kSymbolTable ? Holds::kSymbol : Holds::kWeakHandle};
+  const auto found = locate(vm, table, name == kSymbolTable ? "_arena" : "_oop_storage");
+  if (!found) table.pointer = tl::unexpected(found.error());
+  return table;
+}
+
 }  // namespace
 
 Result<TableShape> TableLayout::shape(Vm& vm) const {
@@ -105,12 +112,13 @@ Result<TablesLayout> TablesLayout::resolve(Vm& vm) {
   // JDK 8, the last to export its StringTable, has no ResolvedMethodTable.
   if (structs.find("StringTable::_the_table") == nullptr) layout.tables.push_back({.name = kResolvedMethodTable});
   layout.tables.push_back({.name = kStringTable});
-  layout.tables.push_back({.name = kSymbolTable, .holds = Holds::kSymbol});
-  for (auto& table : layout.tables) {
-    const auto located = locate(vm, table, table.holds == Holds::kSymbol ? "_arena" : "_oop_storage");
-    if (!located) table.pointer = tl::unexpected(located.error());
-  }
+  layout.tables.push_back({.name = kSymbolTable});
+  for (auto& table : layout.tables) table = located(vm, table.name);
   return layout;
+}
+
+TableLayout TableLayout::located_again(Vm& vm) const {
+  return pointer || pointer.error().fault == Fault::kUnavailable ? *this : located(vm, name);
 }
 
 Result<MethodHashes> MethodHashes::resolve(Vm& vm) {

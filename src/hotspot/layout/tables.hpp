@@ -29,6 +29,8 @@ struct TableLayout {
   Address entry_count;      // Only a concurrent table keeps it outside itself.
   std::uint64_t inner = 0;  // In a concurrent table, the offset of the pointer to its buckets and their number.
 
+  /// Another try, if the table was changing when it was looked for.
+  [[nodiscard]] TableLayout located_again(Vm& vm) const;
   [[nodiscard]] Result<TableShape> shape(Vm& vm) const;
 };
 

@@ -16,7 +16,7 @@ Result<AddressRange> variable_range(Vm& vm, std::string_view name);
 /// An array of C strings.
 Result<std::vector<std::string>> read_names(Vm& vm, std::string_view variable);
 
-/// The pointers in a GrowableArray that holds from one to a few dozen.
-Result<std::vector<Address>> read_short_list(Vm& vm, Address list);
+/// The pointers in a GrowableArray that holds from one to `longest`.
+Result<std::vector<Address>> read_short_list(Vm& vm, Address list, std::int64_t longest);
 
 }  // namespace hotscope::hotspot

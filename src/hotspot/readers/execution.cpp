@@ -22,22 +22,17 @@ constexpr ByteCount kHugeMethod{8'000};
 Result<std::vector<InitWait>> read_init_waits(Vm& vm, const Threads& seen) {
   const auto& threads = *TRY(vm.current<JavaThreads>());
   TRY(vm.layout<ClassInitLayout>());
-  std::vector<std::pair<const VmThread*, AwaitedClass>> found;
-  for (const auto& thread : seen.threads) {
-    if (thread.role != ThreadRole::kJava || thread.vm_state != name_of(VmState::kBlocked)) continue;
-    const auto* waiter =
-        thread.state == "RUNNABLE" || thread.mounted_id ? threads.find(thread.address.value_or(Address{})) : nullptr;
-    if (waiter == nullptr || !waiter->tid) continue;
-    if (auto awaited = awaited_class(vm, *waiter).value_or(std::nullopt))
-      found.emplace_back(waiter, std::move(*awaited));
-  }
-  // Waits that were read at different moments could close a circle that never was.
-  if (!found.empty()) vm.memory().forget();
+  const auto awaits_class = [](const Thread& thread) { return !thread.awaited_class.empty(); };
+  // Waits that were read at different moments could close a circle that never was, so each is read a second time.
+  if (std::any_of(seen.threads.begin(), seen.threads.end(), awaits_class)) vm.memory().forget();
   std::vector<InitWait> waits;
-  for (const auto& [waiter, awaited] : found) {
-    const auto initialiser = threads.find(awaited.initialiser)->tid;
-    if (initialiser && awaited_class(vm, *waiter).value_or(std::nullopt) == awaited) {
-      waits.push_back({*waiter->tid, awaited.name, *initialiser});
+  for (const auto& thread : seen.threads) {
+    const auto* waiter = awaits_class(thread) ? threads.find(thread.address.value_or(Address{})) : nullptr;
+    if (waiter == nullptr || !waiter->tid) continue;
+    const auto awaited = awaited_class(vm, *waiter).value_or(std::nullopt);
+    if (!awaited || awaited->name != thread.awaited_class) continue;
+    if (const auto initialiser = threads.find(awaited->initialiser)->tid) {
+      waits.push_back({*waiter->tid, awaited->name, *initialiser});
     }
   }
   return waits;
@@ -93,6 +88,7 @@ Result<std::optional<StuckMethod>> read_if_stuck(Vm& vm, Address method) {
 
 Result<std::vector<StuckMethod>> read_stuck_methods(Vm& vm, const Threads& seen) {
   TRY(vm.layout<CompilabilityLayout>());
+  TRY(vm.current<JavaThreads>());
   std::vector<StuckMethod> methods;
   const Thread* unseen = nullptr;
   bool any_seen = false;
@@ -116,6 +112,7 @@ Result<std::vector<StuckMethod>> read_stuck_methods(Vm& vm, const Threads& seen)
 }
 
 Result<Carriers> read_carriers(Vm& vm, const Threads& seen) {
+  TRY(vm.current<JavaThreads>());
   const auto carrier = std::find_if(seen.threads.begin(), seen.threads.end(),
                                     [](const Thread& thread) { return thread.mounted_id && thread.address; });
   if (carrier == seen.threads.end()) return Carriers{};

@@ -12,6 +12,7 @@
 #include "hotspot/methods.hpp"
 #include "hotspot/perf_data.hpp"
 #include "hotspot/reader.hpp"
+#include "hotspot/second_look.hpp"
 
 namespace hotscope::hotspot::readers {
 namespace {
@@ -167,8 +168,7 @@ Result<Loaders> read_loaders(Vm& vm, Depth depth) {
     return loaders;
   }
   auto groups = read_groups(vm, depth);
-  for (int attempt = 1; !groups && vm.target().is_live() && attempt < kAttempts; ++attempt) {
-    vm.memory().forget();
+  for (int attempt = 1; !groups && attempt < kAttempts && prepare_second_look(vm); ++attempt) {
     groups = read_groups(vm, depth);
   }
   if (!groups && !counted) return tl::unexpected(groups.error());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hotspot/reader.hpp"
+#include "hotspot/second_look.hpp"
 #include "hotspot/table_fillers.hpp"
 
 namespace hotscope::hotspot::readers {
@@ -104,8 +105,7 @@ Status fill(const Reading& reading, const TableLayout& layout, Table& table) {
   if (!reading.is_last || depth == Depth::kCounters || (depth == Depth::kDiagnosis && !suspect)) return {};
 
   auto census = take_census(vm, layout);
-  for (int attempt = 1; !census && attempt < kAttempts; ++attempt) {
-    vm.memory().forget();
+  for (int attempt = 1; !census && attempt < kAttempts && prepare_second_look(vm); ++attempt) {
     census = take_census(vm, layout);
   }
   if (!census) return fail(census.error().fault, "its chains were not walked: {}", census.error().message);
@@ -123,7 +123,8 @@ Result<Tables> read_tables(const Reading& reading) {
   Tables tables;
   for (const auto& layout : TRY(reading.vm.layout<TablesLayout>())->tables) {
     auto& table = tables.tables.emplace_back(Table{.name = std::string(layout.name)});
-    if (const auto filled = fill(reading, layout, table); !filled) table.problem = filled.error().message;
+    if (const auto filled = fill(reading, layout.located_again(reading.vm), table); !filled)
+      table.problem = filled.error().message;
   }
   return tables;
 }

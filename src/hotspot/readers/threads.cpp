@@ -47,21 +47,32 @@ class ThreadsReader {
     }
     // A diagnosis needs them to choose its stacks. Otherwise there is other work to do first.
     if (!is_detail_ || !java) add_facts(kernel);
-    if (!java) return Threads{std::move(threads_), java.error().message};
-
-    locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
-    read_stacks(kernel);
-    add_lock_waits(locks_.waits, threads_);
+    if (java) {
+      locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
+      read_stacks(kernel);
+      add_lock_waits(locks_.waits, threads_);
+    }
+    const auto named = java ? check_names() : tl::unexpected(java.error());
     // These have ended since the kernel listed them.
     if (vm_.target().is_live())
       std::erase_if(threads_, [](const Thread& t) { return !t.address && t.kernel_state.empty(); });
-    Threads all{std::move(threads_)};
-    if (locks_.unread > 0)
+    Threads all{std::move(threads_), named ? "" : named.error().message};
+    if (named && locks_.unread > 0)
       all.partial = fmt::format("the locks of {} could not be read", counted(locks_.unread, "thread"));
     return all;
   }
 
  private:
+  /// One thread may be attaching. If none has a state, the heap cannot be read.
+  Status check_names() {
+    const auto java = std::span(threads_).first(java_count_);
+    if (java.empty() || std::any_of(java.begin(), java.end(), [](const Thread& t) { return !t.state.empty(); }))
+      return {};
+    const auto read = update_state(vm_, objects_.front(), java.front());
+    return read ? read
+                : fail(read.error().fault, "the threads' names and states could not be read: {}", read.error().message);
+  }
+
   void add_other_threads(const std::vector<Tid>& tids) {
     std::unordered_set<Tid> known;
     for (const auto& object : objects_) known.insert(object.tid.value_or(Tid{}));
@@ -93,12 +104,17 @@ class ThreadsReader {
   Address stack_pointer(const Thread& thread) {
     if (!is_detail_ && !is_busy(thread) && reading_.previous == nullptr) return {};
     if (const auto call = vm_.target().system_call(*thread.tid); call && call->sp) return call->sp;
-    const auto capture =
-        reading_.is_last && may_hold(*thread.tid) ? vm_.target().capture(*thread.tid, {}) : fail(Fault::kDenied, "");
+    if (!reading_.is_last || !may_hold(*thread.tid) || !count_hold()) return {};
+    const auto capture = vm_.target().capture(*thread.tid, {});
     return capture ? capture->registers.sp() : Address{};
   }
 
   [[nodiscard]] bool may_hold(Tid tid) const { return !vm_.target().is_live() || request_.may_hold_thread(tid); }
+
+  /// False once a diagnosis has held as many as it may.
+  bool count_hold() {
+    return is_detail_ || !vm_.target().is_live() || (reading_.is_last && ++held_ <= kMostHeldInDiagnosis);
+  }
 
   [[nodiscard]] bool wants_stack(const Thread& thread, bool is_in_lock_wait) const {
     if (request_.wants_stack) return reading_.is_last && request_.wants_stack(thread);
@@ -142,11 +158,15 @@ class ThreadsReader {
   /// Objects move and locks change hands between one read and the next. Those who wait or hold are then read again.
   void settle_locks(StackReader& reader, std::span<StackJob> jobs) {
     for (int attempt = 1; attempt < kAttempts && !agree(locks_, threads_) && prepare_second_look(vm_); ++attempt) {
-      std::vector<StackJob> again;
-      for (const auto& job : jobs) {
-        if (job.into->locks.empty() && job.into->state != "BLOCKED") continue;
-        update_state(vm_, *job.thread, *job.into);
-        again.push_back({job.thread, job.into});
+      const auto first = std::stable_partition(jobs.begin(), jobs.end(), [](const StackJob& job) {
+        return job.into->locks.empty() && job.into->state != "BLOCKED";
+      });
+      const std::span again(first, jobs.end());
+      for (auto& job : again) {
+        std::ignore = update_state(vm_, *job.thread, *job.into);
+        job.into->frames = {};
+        job.into->locks.clear();
+        job.done = false;
       }
       locks_ = read_lock_waits(vm_, std::span(objects_).first(java_count_), threads_);
       reader.read_resting(again);
@@ -169,7 +189,7 @@ class ThreadsReader {
   Status hold(StackReader& reader, const StackJob& job) {
     if (job.thread->tid && !may_hold(*job.thread->tid))
       return fail(Fault::kUnavailable, "the thread would have to be held for that");
-    if (!is_detail_ && vm_.target().is_live() && (!reading_.is_last || ++held_ > kMostHeldInDiagnosis)) {
+    if (!count_hold()) {
       return fail(Fault::kLimit, "the thread is running; `hotscope threads` shows its stack");
     }
     return reader.read_held(*job.thread, job.thread < objects_.data() + java_count_, *job.into);

@@ -57,6 +57,11 @@ Status describe_thread_object(Vm& vm, Address thread, Thread& into) {
   return {};
 }
 
+Result<std::string> name_of_other(Vm& vm, Address thread) {
+  constexpr std::size_t kLongestName = 64;
+  return vm.memory().string(TRY(vm.get(thread, TRY(vm.layout<OtherThreadLayout>())->name)), kLongestName);
+}
+
 /// As a thread dump has it after "Compiling:".
 std::string describe(const CompileTask& task) {
   auto text = fmt::format("{} {}{}{}", task.id, task.osr_bci ? "% " : "",
@@ -68,19 +73,21 @@ std::string describe(const CompileTask& task) {
 
 }  // namespace
 
-void update_state(Vm& vm, const VmThread& thread, Thread& described) {
+Status update_state(Vm& vm, const VmThread& thread, Thread& described) {
   // The object may have moved since its address was cached. A thread that is attaching has none to read.
   constexpr int kAttempts = 5;
-  for (int attempt = 1; !describe_thread_object(vm, thread.address, described); ++attempt) {
-    if (attempt == kAttempts || !prepare_second_look(vm)) break;
+  auto read = describe_thread_object(vm, thread.address, described);
+  for (int attempt = 1; !read && attempt < kAttempts && prepare_second_look(vm); ++attempt) {
+    read = describe_thread_object(vm, thread.address, described);
   }
   if (const auto state = vm_state(vm, thread.address)) described.vm_state = name_of(*state);
+  return read;
 }
 
 Thread describe_java_thread(Vm& vm, const VmThread& thread) {
   Thread described{.tid = thread.tid, .address = thread.address};
   if (thread.tid != thread.inner_tid) described.inner_tid = thread.inner_tid;
-  update_state(vm, thread, described);
+  std::ignore = update_state(vm, thread, described);
   if (is_compiler_thread(vm, thread.address).value_or(false)) {
     described.role = ThreadRole::kCompiler;
     if (const auto task = current_compile(vm, thread.address); task && *task) described.activity = describe(**task);
@@ -116,7 +123,7 @@ std::optional<VmThread> find_other_thread(Vm& vm, Tid tid, Address sp) {
   const auto count = std::min((stack->range.end - sp) / vm.word(), kStackWordsSearched);
   for (const auto word : vm.memory().pointers(sp.align_down(vm.word()), count).value_or(std::vector<Address>{})) {
     const auto* home = target::mapping_at(vm.target().mappings(), word);
-    // Only what malloc may have given, so that no page of a file or of the Java heap is touched for nothing.
+    // Only what malloc may have given, so that no page of a file is touched for nothing.
     if (home == nullptr || !home->writable || home->executable || home->path.starts_with('/') ||
         !word.aligned(vm.word()))
       continue;
@@ -128,7 +135,6 @@ std::optional<VmThread> find_other_thread(Vm& vm, Tid tid, Address sp) {
 }
 
 void describe_other_thread(Vm& vm, const VmThread& thread, Thread& into) {
-  constexpr std::size_t kLongestName = 64;
   into.address = thread.address;
   if (thread.tid != thread.inner_tid) into.inner_tid = thread.inner_tid;
   const auto type = vm.type_of(thread.address).value_or("");
@@ -139,9 +145,7 @@ void describe_other_thread(Vm& vm, const VmThread& thread, Thread& into) {
     into.name = "VM Periodic Task Thread";
   } else if (!type.starts_with("Jfr") && !type.starts_with("AsyncLog")) {
     // All the others are the collector's, and have a name of their own, but for a few on JDK 8.
-    const auto name = vm.get(thread.address, (*vm.layout<OtherThreadLayout>())->name).and_then([&](Address text) {
-      return vm.memory().string(text, kLongestName);
-    });
+    const auto name = name_of_other(vm, thread.address);
     const bool is_named = name && !name->empty() && printable(*name) == *name;
     if (is_named || !type.empty()) {
       into.name = is_named ? *name : type;

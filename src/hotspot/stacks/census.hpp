@@ -12,7 +12,7 @@ namespace hotscope::hotspot {
 Thread describe_java_thread(Vm& vm, const VmThread& thread);
 
 /// Reads its states and its Java name again.
-void update_state(Vm& vm, const VmThread& thread, Thread& described);
+Status update_state(Vm& vm, const VmThread& thread, Thread& described);
 
 /// The threads that the VM lists besides its JavaThreads. Get it with vm.current<OtherThreads>().
 struct OtherThreads {

@@ -1,6 +1,7 @@
 #include "hotspot/stacks/code_sites.hpp"
 
 #include "hotspot/heap.hpp"
+#include "hotspot/layout/classes.hpp"
 #include "hotspot/layout/code_blobs.hpp"
 #include "hotspot/methods.hpp"
 #include "hotspot/source_lines.hpp"
@@ -88,11 +89,11 @@ Result<CodeSite> CodeSites::compiled(const CodeBlob& nmethod, Address pc) {
   for (const auto& scope : scopes.frames) {
     // A synchronized method takes its lock before its first bytecode.
     site.frames.push_back(TRY(java_frame(scope.method, std::max(scope.bci, 0), FrameKind::kInlined)));
-    if (scope.monitors && scopes.is_exact) {
+    if (scope.monitors && scopes.place == pc) {
       site.monitors.resize(scopes.frames.size());
       site.monitors[site.frames.size() - 1] = scope.monitors;
     }
-    site.is_call = scopes.is_exact;
+    site.is_call = scopes.place == pc;
   }
   if (site.frames.empty()) site.frames.push_back(TRY(java_frame(nmethod.method, -1, FrameKind::kCompiled)));
   auto& outermost = site.frames.back();

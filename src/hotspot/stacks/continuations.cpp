@@ -1,6 +1,7 @@
 // A virtual thread that resumes gets only its newest frames back on the carrier's stack. The others stay in chunks in
 // the heap, and the oldest frame on the stack returns to a barrier that fetches more.
-#include "hotspot/heap.hpp"
+#include "hotspot/layout/continuations.hpp"
+
 #include "hotspot/stacks/walker.hpp"
 
 namespace hotscope::hotspot {
@@ -10,28 +11,19 @@ constexpr int kMostChunks = 4096;
 constexpr std::int64_t kLargestChunkWords = 1 << 20;
 // Between the barrier and the entry's return address lie one frame's arguments and the VM's record of the entry.
 constexpr std::int64_t kMostWordsToEntry = 600;
-constexpr std::int64_t kCollectorHasSeenChunk = 1 << 3;
-constexpr std::int64_t kChunkHasBitmap = 1 << 4;
 
 }  // namespace
 
 Status Walker::frames_in_chunk(Address chunk) {
-  const auto heap = TRY(Heap::of(vm_));
   const auto word = stack_.word;
-  const auto start = chunk + TRY(heap.instance_size(TRY(heap.class_of(chunk))));
-  const auto top = TRY(heap.number(chunk, "sp"));
-  auto bottom = heap.number(chunk, "bottom");
-  if (!bottom) bottom = TRY(heap.number(chunk, "size")) - TRY(heap.number(chunk, "argsize"));
-  if (top >= *bottom) return {};
-  if (top < 2 || *bottom - top > kLargestChunkWords) return fail(Fault::kMalformed, "the chunk is damaged");
+  const auto [start, top, bottom, is_rewritten] = TRY(read_stack_chunk(vm_, chunk));
+  if (top >= bottom) return {};
+  if (top < 2 || bottom - top > kLargestChunkWords) return fail(Fault::kMalformed, "the chunk is damaged");
   const auto first = start + (top - 2) * word;
-  const auto end = start + *bottom * word;
+  const auto end = start + bottom * word;
   const auto bytes = TRY(vm_.memory().bytes(first, end - first));
   const StackCopy copy{first, bytes, word};
-  const auto rewritten =
-      TRY(vm_.layout<HeapLayout>())->moves == HeapLayout::Moves::kZ ? kCollectorHasSeenChunk : kChunkHasBitmap;
-  const auto home =
-      (TRY(heap.number(chunk, "flags")) & rewritten) != 0 ? StackFrame::Home::kHeapRewritten : StackFrame::Home::kHeap;
+  const auto home = is_rewritten ? StackFrame::Home::kHeapRewritten : StackFrame::Home::kHeap;
 
   // In a chunk, which may move, whatever points into a frame is a count of words from where it is kept.
   const auto relative = [&](Address base, std::int64_t index) { return base + copy.at(base, index).value * word; };

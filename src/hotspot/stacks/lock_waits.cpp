@@ -157,9 +157,9 @@ bool agree(const LockWaits& locks, std::span<const Thread> threads) {
   const auto is_lost = [](const LockUse& use) { return use.object && use.type.empty(); };
   for (const auto& wait : locks.waits) {
     const auto& waiter = threads[wait.waiter];
-    const auto is_awaited = [&](const LockUse& use) { return use.object == wait.use.object; };
+    const auto is_it = [&](const LockUse& use) { return use.object == wait.use.object; };
     const bool is_in_frame = wait.use.relation != LockRelation::kParkedOn && !waiter.frames.empty();
-    if (is_lost(wait.use) || (is_in_frame && std::none_of(waiter.locks.begin(), waiter.locks.end(), is_awaited)))
+    if (is_lost(wait.use) || (is_in_frame && std::none_of(waiter.locks.begin(), waiter.locks.end(), is_it)))
       return false;
   }
   return locks.unread == 0 && std::none_of(threads.begin(), threads.end(), [&](const Thread& thread) {
@@ -181,9 +181,7 @@ void add_lock_waits(std::span<const LockWait> waits, std::span<Thread> threads) 
 
     if (!wait.owner) continue;
     auto& owned = threads[*wait.owner].locks;
-    if (std::any_of(owned.begin(), owned.end(), is_same_lock)) continue;
-    const auto relation = wait.use.relation == LockRelation::kParkedOn ? LockRelation::kOwned : LockRelation::kHeld;
-    owned.push_back({.relation = relation, .object = wait.use.object, .type = wait.use.type});
+    if (std::none_of(owned.begin(), owned.end(), is_same_lock)) owned.push_back(as_held(wait.use));
   }
 }
 

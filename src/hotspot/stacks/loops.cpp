@@ -25,8 +25,7 @@ std::optional<std::int64_t> x86_jump(ByteView code, std::size_t at) {
 
 Result<Scopes> next_scopes(Vm& vm, const CodeBlob& nmethod, Address pc) {
   auto next = TRY(read_scopes(vm, nmethod, pc));
-  if (next.is_exact || next.frames.empty() || vm.target().architecture().processor == target::Processor::kAarch64 ||
-      flag_is_on(vm, "DebugNonSafepoints")) {
+  if (next.place == pc || next.frames.empty() || vm.target().architecture().processor == target::Processor::kAarch64) {
     return next;
   }
   const auto code = TRY(vm.memory().bytes(pc, std::min(next.place - pc, kFarthestJump)));
@@ -34,8 +33,8 @@ Result<Scopes> next_scopes(Vm& vm, const CodeBlob& nmethod, Address pc) {
     const auto top = pc + x86_jump(code, at).value_or(0);
     if (top >= pc || top < nmethod.code.begin) continue;
     auto inside = TRY(read_scopes(vm, nmethod, top));
-    inside.is_exact = false;
-    if (!inside.frames.empty() && inside.place < pc) return inside;
+    if (inside.frames.empty() || inside.place >= pc) continue;
+    return flag_is_on(vm, "DebugNonSafepoints") ? next : inside;
   }
   return next;
 }

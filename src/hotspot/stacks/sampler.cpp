@@ -1,6 +1,7 @@
 #include "hotspot/stacks/sampler.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "base/clock.hpp"
 #include "hotspot/stacks/census.hpp"
@@ -103,6 +104,23 @@ Status Sampler::sample(SampleTable& into) {
   }
   if (idle_left > 0) last_idle_ = Tid{};
   return {};
+}
+
+Sampler::Run Sampler::run(SampleTable& into, const std::function<bool(Millis)>& goes_on) {
+  const auto before = vm_.process()->stat();
+  const auto start = monotonic_now();
+  // Uneven steps cannot fall in with a timer of the application.
+  std::minstd_rand random(static_cast<unsigned>(start.value));
+  std::uniform_real_distribution step(0.5, 1.5);
+  Run done;
+  while (done.status && goes_on(monotonic_now() - start)) {
+    const auto next = monotonic_now() + interval_ * step(random);
+    done.status = sample(into);
+    sleep_for(next - monotonic_now());
+  }
+  done.span = monotonic_now() - start;
+  if (const auto after = vm_.process()->stat(); before && after) done.cpu = after->cpu - before->cpu;
+  return done;
 }
 
 }  // namespace hotscope::hotspot

@@ -12,12 +12,21 @@ namespace hotscope::hotspot {
 
 class Sampler {
  public:
-  /// A sample stands for `interval` of one thread's CPU time. Only threads that `wants` picks are held.
+  /// A sample stands for `interval` of one thread's CPU time. Only threads that `wants` picks are held, and on a JDK
+  /// that does not list its own threads, those that run, to learn their names.
   Sampler(Vm& vm, Millis interval, std::function<bool(const Thread&)> wants)
       : vm_(vm), interval_(interval), wants_(std::move(wants)) {}
 
-  /// One look at the threads; call it about once an interval. It fails with Fault::kGone once the JVM has ended.
+  /// One look at the threads. It fails with Fault::kGone once the JVM has ended.
   Status sample(SampleTable& into);
+
+  struct Run {
+    Millis span;
+    std::optional<Millis> cpu;  // Of the whole process.
+    Status status;              // Why it ended early.
+  };
+  /// Looks about once an interval, for as long as `goes_on`, which is given the time so far.
+  Run run(SampleTable& into, const std::function<bool(Millis)>& goes_on);
 
  private:
   struct Account {

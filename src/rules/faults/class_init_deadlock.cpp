@@ -41,6 +41,11 @@ std::optional<Finding> from_cycle(const std::vector<Thread>& threads, const Wait
 
   auto finding = deadlock(fmt::format("{} threads are deadlocked in class initialisation", members.size()),
                           initialise_first(waits[members.front()]->awaited_class));
+  if (cycle.has_timeout(threads)) {
+    finding.severity = Severity::kInfo;
+    finding.summary = fmt::format("{} threads wait for each other until a timeout ends it", members.size());
+    finding.remedies = {{.summary = initialise_first(waits[members.front()]->awaited_class)}};
+  }
   for (const auto member : members) {
     const auto& wait = *waits[member];
     const auto what = for_class(member) ? "the class " + wait.awaited_class : fmt::format("a {}", wait.lock->type);
@@ -132,9 +137,10 @@ Verdict judge(const Series& run) {
   auto seen = TRY(run.all(&Observation::threads));
   std::erase_if(seen, [&](const Seen<Threads>& look) {
     if (run.origin != Origin::kFiles) return !look.at->execution || !look.at->execution->init_waits;
-    return !has_stacks(*look);
+    return !has_stacks(*look) || !shows_locks(*look);
   });
   if (seen.empty()) {
+    if (run.origin == Origin::kFiles) return fail(Fault::kUnavailable, "the threads were read without their states");
     const auto execution = TRY(run.latest(&Observation::execution));
     const auto& reason = execution->init_waits.reason();
     return fail(Fault::kUnavailable, "{}", reason.empty() ? "no stacks were read" : reason);
@@ -156,6 +162,7 @@ Verdict judge(const Series& run) {
   }
   if (findings.empty() && run.origin == Origin::kFiles) {
     if (auto finding = from_unnamed_waits(threads)) return found(std::move(*finding));
+    if (!seen.back()->partial.empty()) return fail(Fault::kUnavailable, "{}", seen.back()->partial);
   }
   return findings;
 }

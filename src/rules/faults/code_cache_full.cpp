@@ -67,7 +67,10 @@ Verdict judge(const Series& run) {
     return healthy();
   }
   note_use(cache, finding);
-  finding.remedies = {more_room(flags_of(run), cache.total().size)};
+  const auto& flags = flags_of(run);
+  const auto size =
+      cache.segments.empty() ? size_flag(flags, "ReservedCodeCacheSize").value_or(kDefaultSize) : cache.total().size;
+  finding.remedies = {more_room(flags, size)};
   finding.background = {
       "Some space can look free: it is in pieces too small to use, or was freed after the compilers "
       "stopped. `hotscope codecache` shows what fills the rest."};

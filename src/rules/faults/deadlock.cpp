@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/first.hpp"
 #include "rules/rule.hpp"
 #include "rules/symptoms.hpp"
 #include "rules/waits.hpp"
@@ -20,10 +21,6 @@ struct Knot {
 
   [[nodiscard]] const Thread& thread(std::size_t index) const { return (*threads)[index]; }
   [[nodiscard]] const Wait& wait(std::size_t index) const { return *(*waits)[index]; }
-  [[nodiscard]] bool has_timeout() const {
-    return std::any_of(cycle.members.begin(), cycle.members.end(),
-                       [&](std::size_t member) { return thread(member).state == "TIMED_WAITING"; });
-  }
   /// The same in every observation in which these threads are stuck on each other.
   [[nodiscard]] std::vector<std::string> identity() const {
     std::vector<std::string> ids;
@@ -54,13 +51,6 @@ std::vector<Knot> knots_of(const Observation& observation, const Waits& waits) {
     }
   }
   return knots;
-}
-
-/// A list from top has no locks to show, nor has Thread.dump_to_file's before JDK 25, which lacks states too.
-bool shows_locks(const Seen<Threads>& seen) {
-  return std::any_of(seen->threads.begin(), seen->threads.end(), [](const Thread& thread) {
-    return !thread.locks.empty() || (!thread.state.empty() && thread.top_java_frame() != nullptr);
-  });
 }
 
 std::string describe(const LockUse& lock) {
@@ -110,7 +100,7 @@ void tell_those_behind(const Knot& knot, Evidence& evidence) {
   evidence.figures["threads_behind"] = std::ssize(behind);
   if (behind.empty()) return;
   std::vector<std::string> names;
-  for (const auto index : std::span(behind).first(std::min(behind.size(), kMostNamed))) {
+  for (const auto index : first_of(behind, kMostNamed)) {
     names.push_back(fmt::format("\"{}\"", knot.thread(index).name));
   }
   evidence.notes.push_back(fmt::format("{} stuck behind the cycle: {}{}",
@@ -123,8 +113,7 @@ Finding report(const Knot& knot, std::optional<Millis> lasted) {
   Finding finding{.severity = Severity::kCritical, .summary = fmt::format("{} threads are deadlocked", size)};
   if (!knot.cycle.behind.empty())
     finding.summary += fmt::format(", with {} behind them", Count{std::ssize(knot.cycle.behind)});
-  if (knot.has_timeout()) {
-    // tryLock with a timeout is how a program gets out of a cycle by design.
+  if (knot.cycle.has_timeout(*knot.threads)) {
     finding.severity = lasted ? Severity::kWarning : Severity::kInfo;
     finding.summary = fmt::format("{} threads wait for each other until a timeout ends it", size);
   }
@@ -137,7 +126,7 @@ Finding report(const Knot& knot, std::optional<Millis> lasted) {
   tell_those_behind(knot, finding.evidence);
   finding.remedies.push_back(
       {.summary = "Take these locks in one order everywhere, or release the first before taking the second."});
-  if (!knot.has_timeout()) {
+  if (!knot.cycle.has_timeout(*knot.threads)) {
     finding.remedies.push_back({.summary = "Until then, restart the JVM. No flag or command frees these threads."});
   }
   return finding;
@@ -145,7 +134,7 @@ Finding report(const Knot& knot, std::optional<Millis> lasted) {
 
 Verdict judge(const Series& run) {
   auto looks = TRY(run.all(&Observation::threads));
-  std::erase_if(looks, [](const Seen<Threads>& seen) { return !shows_locks(seen); });
+  std::erase_if(looks, [](const Seen<Threads>& seen) { return !shows_locks(*seen); });
   if (looks.empty()) return fail(Fault::kUnavailable, "the threads were read without their locks");
   // A deadlock lasts, so an excerpt that lacks it does not outweigh the latest whole dump.
   const auto whole = std::find_if(looks.rbegin(), looks.rend(), [](auto& seen) { return seen->partial.empty(); });

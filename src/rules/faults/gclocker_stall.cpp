@@ -50,10 +50,7 @@ std::vector<Remedy> remedies(const Series& run, bool allocations_failed) {
 }
 
 Verdict judge(const Series& run) {
-  auto seen = TRY(run.all(&Observation::execution));
-  const auto reason = seen.back()->gc_locker.reason();
-  std::erase_if(seen, [](const Seen<Execution>& look) { return !look->gc_locker; });
-  if (seen.empty()) return fail(Fault::kUnavailable, "{}", reason.empty() ? "the GC locker is not shown" : reason);
+  const auto seen = TRY(run.all(&Observation::execution, &Execution::gc_locker, "the GC locker is not shown"));
   const auto& last = *seen.back()->gc_locker;
   const auto waits = [](const Seen<Execution>& look) { return look->gc_locker->gc_waits == true; };
   const auto waiting = std::count_if(seen.begin(), seen.end(), waits);

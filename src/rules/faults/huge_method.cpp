@@ -60,10 +60,7 @@ Finding describe(const StuckMethod& stuck, const Observation& at, const Flags& f
 }
 
 Verdict judge(const Series& run) {
-  auto seen = TRY(run.all(&Observation::execution));
-  const auto reason = seen.back()->stuck_methods.reason();
-  std::erase_if(seen, [](const Seen<Execution>& look) { return !look->stuck_methods; });
-  if (seen.empty()) return fail(Fault::kUnavailable, "{}", reason.empty() ? "methods' sizes are not shown" : reason);
+  const auto seen = TRY(run.all(&Observation::execution, &Execution::stuck_methods, "methods' sizes are not shown"));
   std::vector<Finding> findings;
   std::vector<MethodId> told;
   for (auto look = seen.rbegin(); look != seen.rend(); ++look) {

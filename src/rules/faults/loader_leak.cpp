@@ -160,11 +160,7 @@ void call_it_a_leak(const Series& run, const LoaderGroup& group, bool nearly_ful
 }
 
 Verdict judge(const Series& run) {
-  auto seen = TRY(run.all(&Observation::loaders));
-  const auto reason = seen.back()->groups.reason();
-  std::erase_if(seen, [](const Seen<Loaders>& look) { return !look->groups; });
-  if (seen.empty())
-    return fail(Fault::kUnavailable, "{}", reason.empty() ? "the class loaders are not listed" : reason);
+  const auto seen = TRY(run.all(&Observation::loaders, &Loaders::groups, "the class loaders are not listed"));
   const auto& flags = flags_of(run);
   const bool unloading_off = flags.boolean("ClassUnloading") == false;
   const auto space = metaspace_at(*seen.back().at, flags);

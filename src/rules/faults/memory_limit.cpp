@@ -1,6 +1,7 @@
 // The container is so near its memory limit that the kernel may soon kill the JVM.
 #include <algorithm>
 
+#include "base/first.hpp"
 #include "model/cgroup.hpp"
 #include "model/memory.hpp"
 #include "rules/remedies.hpp"
@@ -92,7 +93,7 @@ std::optional<Remedy> shrink(const Holding& largest, ByteCount excess, const Fla
 
 void note_owners(const std::vector<Holding>& list, Finding& finding) {
   std::vector<std::string> parts;
-  for (const auto& holding : std::span(list).first(std::min(list.size(), kOwnersShown))) {
+  for (const auto& holding : first_of(list, kOwnersShown)) {
     if (holding.bytes < 1_MB) break;
     parts.push_back(fmt::format("{} {}", holding.name(), holding.bytes));
     finding.culprits.push_back(

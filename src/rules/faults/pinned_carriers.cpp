@@ -129,15 +129,7 @@ Verdict from_recording(const Series& run, const Carriers& carriers) {
   return found(std::move(finding));
 }
 
-Verdict judge(const Series& run) {
-  if (const auto version = run.jvm.jdk(); version && version->feature < 19) return healthy();
-  std::optional<Count> parallelism;
-  for (const auto& observation : run.observations) {
-    if (!observation.execution || !observation.execution->carriers) continue;
-    const auto& carriers = *observation.execution->carriers;
-    if (carriers.span) return from_recording(run, carriers);
-    parallelism = carriers.parallelism;
-  }
+Verdict judge_stacks(const Series& run, std::optional<Count> parallelism) {
   auto seen = TRY(run.all(&Observation::threads));
   std::erase_if(seen, [&](const Seen<Threads>& look) { return run.origin == Origin::kFiles && !has_stacks(*look); });
   if (seen.empty()) return fail(Fault::kUnavailable, "no stacks were read");
@@ -163,6 +155,22 @@ Verdict judge(const Series& run) {
     return too_brief(run, "every carrier is pinned");
   }
   return found(from_stacks(run, last));
+}
+
+Verdict judge(const Series& run) {
+  if (const auto version = run.jvm.jdk(); version && version->feature < 19) return healthy();
+  std::optional<Count> parallelism;
+  std::optional<Verdict> recorded;
+  for (const auto& observation : run.observations) {
+    if (!observation.execution || !observation.execution->carriers) continue;
+    const auto& carriers = *observation.execution->carriers;
+    if (carriers.span && !recorded) recorded = from_recording(run, carriers);
+    parallelism = carriers.parallelism;
+  }
+  if (recorded && *recorded && !(*recorded)->empty()) return *recorded;
+  // A recording has a pin only once it has ended, so one that lasts shows in the stacks alone.
+  auto of_stacks = judge_stacks(run, parallelism);
+  return !recorded || (of_stacks && !of_stacks->empty()) ? of_stacks : *recorded;
 }
 
 }  // namespace

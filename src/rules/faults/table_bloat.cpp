@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/first.hpp"
 #include "rules/profile_shares.hpp"
 #include "rules/remedies.hpp"
 #include "rules/rule.hpp"
@@ -92,14 +93,14 @@ void describe_table(const Table& table, Finding& finding) {
   if (!table.fillers) return;
   constexpr std::size_t kShown = 3;
   const auto& [methods, classes] = *table.fillers;
-  for (const auto& filler : std::span(classes).first(std::min(classes.size(), kShown))) {
+  for (const auto& filler : first_of(classes, kShown)) {
     if (filler.entries < classes.front().entries / 20) break;
     notes.push_back(
         fmt::format("{} are for {} of {}", filler.entries, counted(filler.methods.value, "method"), filler.name));
     finding.culprits.push_back(
         {.kind = CulpritKind::kClass, .name = filler.name, .role = "its methods fill the table"});
   }
-  for (const auto& filler : std::span(methods).first(std::min(methods.size(), kShown))) {
+  for (const auto& filler : first_of(methods, kShown)) {
     finding.culprits.push_back(method_culprit(filler.method, fmt::format("has {} entries", filler.entries)));
   }
 }
@@ -208,7 +209,7 @@ std::optional<Finding> judge_lookups(const Series& run, std::vector<Seen<Profile
     const auto grown = frames_that_grew(**best, **worst);
     figures["earlier_lookup_share"] = share_of(*best).value;
     if (!grown.empty()) figures["grown_frame"] = grown.front().name;
-    for (const auto& frame : std::span(grown).first(std::min(grown.size(), kShown))) {
+    for (const auto& frame : first_of(grown, kShown)) {
       notes.push_back(fmt::format("{} grew from {} to {}", frame.name, frame.before, frame.after));
     }
   }
@@ -236,8 +237,11 @@ Verdict judge_profiles(const Series& run) {
 }
 
 Verdict judge(const Series& run) {
-  const bool only_profiles = !run.all(&Observation::tables) && run.all(&Observation::profile);
-  return only_profiles ? judge_profiles(run) : judge_tables(run);
+  // A recording has only some of the tables, so a profile may show what they do not.
+  auto of_tables = judge_tables(run);
+  if ((of_tables && !of_tables->empty()) || !run.all(&Observation::profile)) return of_tables;
+  auto of_profiles = judge_profiles(run);
+  return of_profiles || !run.all(&Observation::tables) ? of_profiles : of_tables;
 }
 
 }  // namespace

@@ -89,3 +89,10 @@ MANGLINGS: dict[str, Callable[[str], bytes]] = {
     "code-fence": _whole(lambda text: f"It hangs:\n```text\n{text}\n```\nAny idea?"),
     "deep-in-a-log": _whole(lambda text: f"{_OTHER_OUTPUT}\n" * 5_000 + text + f"\n{_OTHER_OUTPUT}" * 5_000),
 }
+
+
+def uptime_of(dump: str) -> float:
+    """In seconds: the age of the oldest of the threads that a JVM has all its life."""
+    lasting = ("Reference Handler|Finalizer|Signal Dispatcher|Service Thread|VM Thread|C[12] CompilerThread0|"
+               "Sweeper thread|VM Periodic Task Thread")
+    return max(map(float, re.findall(rf'^"(?:{lasting})".* elapsed=([\d.]+)s', dump, re.M)))

@@ -1,0 +1,112 @@
+"""The ways in which a file is changed on its way to an engineer. Each gives the clean file's result, or says why not."""
+
+import gzip
+import json
+import os
+import re
+import tarfile
+
+import pytest
+
+from support import ROOT, faults, hotscope
+
+FIXTURES = ROOT / "tests/fixtures"
+SICK = ["hs_err/jdk17-compiler.txt", "threaddump/jdk8-deadlock.txt", "vm_log/jdk8-cms-thrash.txt",
+        "vm_log/jdk17-timeout.txt", "vm_log/jdk25-zgc-thrash.txt"]
+
+
+def fixture(name):
+    return (FIXTURES / name).read_text()
+
+
+def report_on(content, tmp_path):
+    (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return hotscope(tmp_path / "file", "--format", "json").json
+
+
+def verdict(report):
+    return [(f["rule"], f["severity"], f["summary"], f.get("culprits")) for f in faults(report)]
+
+
+def each_line(change):
+    return lambda text: "".join(change(line, number) + "\n" for number, line in enumerate(text.splitlines(), 1))
+
+
+def behind(prefix):
+    return each_line(lambda line, number: prefix.format(number) + line)
+
+
+CHANGES = {
+    "stern": behind("shop-7d9f-abcde app "),
+    "heroku": behind("2027-01-02T05:00:27.{:06}+00:00 app[web.1]: "),
+    "cloud foundry": behind("   2027-01-02T05:00:27.{}+0000 [APP/PROC/WEB/0] OUT "),
+    "jenkins": behind("05:00:{:02}  "),
+    "journald without a host": behind("Jan 02 05:00:27 java[42]: "),
+    "journald in French": behind("janv. 02 05:00:27 web1 java[42]: "),
+    "journald in Markdown": behind("    Jan 02 05:00:27 web1 java[42]: "),
+    "an indented quote": behind("  > "),
+    "grep -n -A": each_line(lambda line, number: f"{number}{':' if number == 1 else '-'}{line}"),
+    "grep -H -A": each_line(lambda line, number: f"gc.log{':' if number == 1 else '-'}{line}"),
+    "a program's columns": each_line(lambda line, number: line + ("" if number % 7 else "\nINFO | order 17 done")),
+    "a pipeline above": lambda text: "jps | grep Shop\n" + text,
+    "curly quotes": lambda text: re.sub(r'"([^"\n]*)"', "\u201c\\1\u201d", text),
+    "Windows' no-break spaces": lambda text: text.replace("\t", "  ").replace("  ", "\xa0 ").encode("cp1252"),
+    "Jira": lambda text: "{code:java}" + text.rstrip() + "{code}\n",
+    "Slack": lambda text: "We see ```" + text.rstrip() + "``` any idea?\n",
+    "two gzip files in one": lambda text: gzip.compress(text[:999].encode()) + gzip.compress(text[999:].encode()),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_same_fault_is_found(change, tmp_path):
+    for name in SICK:
+        expected = verdict(report_on(fixture(name), tmp_path))
+        assert expected and verdict(report_on(CHANGES[change](fixture(name)), tmp_path)) == expected, name
+
+
+def test_a_log_behind_an_unknown_prefix_is_found_deep_in_a_file(tmp_path):
+    for name in "hs_err/jdk17-compiler.txt", "vm_log/jdk8-cms-thrash.txt":
+        log = CHANGES["stern"]("request served\n" * 30_000 + fixture(name))
+        assert [f[0] for f in verdict(report_on(log, tmp_path))] == [f[0] for f in verdict(report_on(fixture(name), tmp_path))]
+
+
+@pytest.mark.parametrize("wrap", [lambda pid, line: json.dumps({"_PID": pid, "MESSAGE": line}),
+                                  lambda pid, line: f"shop-{pid} app {line}"], ids=["journald's JSON", "stern"])
+def test_the_lines_of_two_jvms_are_read_apart(wrap, tmp_path):
+    sick, healthy = fixture("vm_log/jdk25-zgc-thrash.txt"), fixture("vm_log/jdk17-shenandoah.txt").splitlines()
+    mixed = [wrap(pid, line) for i, own in enumerate(sick.splitlines())
+             for pid, line in (("41", own), ("42", healthy[i] if i < len(healthy) else ""))]
+    report = report_on("\n".join(mixed), tmp_path)
+    assert (report["runs"], verdict(report)) == (2, verdict(report_on(sick, tmp_path)))
+
+
+def test_gc_logs_of_the_same_uptime_are_of_two_jvms(tmp_path):
+    sick = fixture("vm_log/jdk25-zgc-thrash.txt")
+    expected = verdict(report_on(sick, tmp_path))
+    (tmp_path / "other").write_text("".join(
+        f"[{second}.000s][info][gc] GC({second}) Pause Young (Normal) (G1 Evacuation Pause) 900M->100M(4096M) 2.000ms\n"
+        for second in range(600)))
+    report = hotscope(tmp_path, "--format", "json").json
+    assert (report["runs"], verdict(report)) == (2, expected)
+
+
+def test_a_log_after_a_dump_that_was_cut_off(tmp_path):
+    log = fixture("vm_log/jdk25-zgc-thrash.txt")
+    report = report_on(fixture("threaddump_json/jdk25.json")[:900] + "\n" + log, tmp_path)
+    assert verdict(report) == verdict(report_on(log, tmp_path))
+
+
+def test_a_gzip_file_with_a_wrong_checksum_is_named(tmp_path):
+    packed = gzip.compress(fixture("threaddump/jdk8-deadlock.txt").encode(), compresslevel=0)
+    report = report_on(packed.replace(b"waiting to lock", b"waiting to look"), tmp_path)
+    assert "incorrect data check" in report["inputs"][0]["problem"]
+
+
+@pytest.mark.parametrize("names", [("p9", "p10"), ("p10", "p9")])
+def test_profiles_in_an_archive_are_ordered_by_name(names, tmp_path):
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        for name in names:
+            (tmp_path / name).write_text(f"a.B.run;a.B.{name} 5\na.B.run;a.B.idle 1\n")
+            os.utime(tmp_path / name, (60, 60))
+            archive.add(tmp_path / name, name)
+    assert hotscope("profile", tmp_path / "all.tar", "--format", "json").json["functions"][0]["name"] == "a.B::p10"
