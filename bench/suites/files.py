@@ -11,6 +11,9 @@ from support import BINARY, ROOT, Patient, wait_for
 
 MB = 1_000_000
 TURN = b"\x01"  # Stands before the digits of each uptime, for the number of the repetition.
+JOURNALD = b"Mar 01 10:15:00 web1 java[42]: "
+# No rule can pass by these kinds alone, so another command reads them.
+READERS = {"top": "threads", "Native stacks": "threads", "PrintCompilation": "deopts", "summaries": "memory"}
 OTHER_LINE = b"2024-03-01 10:15:00.123  INFO 7 --- [worker-3] c.s.OrderService : order \x01 took 12 ms\n"
 
 
@@ -50,10 +53,16 @@ def crowd() -> tuple[bytes, bytes]:
         return jvm.jcmd("Thread.print").encode(), subprocess.check_output(["top", "-H", "-b", "-n1", "-p", str(jvm.pid)])
 
 
+def crash_log() -> bytes:
+    with Patient(system_jdk(21), "Crasher", "unsafe", flags=["-Xmx64m", "-XX:ErrorFile=crash.log"], wait=False) as jvm:
+        jvm.process.wait()
+        return (jvm.folder / "crash.log").read_bytes()
+
+
 def texts(folder: Path, samples: dict[str, bytes]) -> Iterator[Row]:
     for name, block in samples.items():
         path = repeat(block, 100 * MB, folder / "log")
-        command = "threads" if "top" in name else "diagnose"  # No rule can judge by top alone.
+        command = next((reader for kind, reader in READERS.items() if kind in name), "diagnose")
         speed = path.stat().st_size / MB / seconds(BINARY, command, path, runs=5)
         yield Row(name, f"{speed:.0f} MB/s", "", "200 MB/s", speed >= 200)
 
@@ -68,6 +77,7 @@ def rows() -> Iterator[Row]:
                      "jit.xml")
     dump, top = crowd()
     fixtures = ROOT / "tests/fixtures"
+    small = (fixtures / "threaddump/jdk17-compiling.txt").read_bytes()
 
     def running_on(log: bytes, before_uptime: bytes) -> bytes:
         """Keeps the first ten seconds, so that one more digit makes the next ten."""
@@ -85,8 +95,14 @@ def rows() -> Iterator[Row]:
             "GC log of JDK 8": running_on((fixtures / "vm_log/jdk8-cms-thrash.txt").read_bytes(), b""),
             "`-XX:+PrintCompilation`": printed,
             "`-XX:+LogCompilation`": xml,
-            "Thread dumps of 20 threads": (fixtures / "threaddump/jdk17-compiling.txt").read_bytes(),
+            "Thread dumps of 20 threads": small,
             "Thread dumps of 2,000 threads": dump,
+            "Thread dumps of 20 threads, behind journald's prefix": b"".join(JOURNALD + line for line in small.splitlines(True)),
+            "Thread dumps in JSON": (fixtures / "threaddump_json/jdk25.json").read_bytes(),
+            "Native stacks": (fixtures / "native_stack/jdk8-compiling.txt").read_bytes(),
+            "Fatal error logs": crash_log(),
+            "Native memory summaries": (fixtures / "nmt/jdk25.txt").read_bytes(),
+            "Collapsed stacks": (fixtures / "collapsed/jdk11.txt").read_bytes(),
             "`top -H` of 10 threads": (fixtures / "top/jdk8-compiling.txt").read_bytes(),
             "`top -H` of 2,000 threads": top,
             "An application's log, with a few pauses": OTHER_LINE * 1000 + running_on(safepoints, b"[").splitlines(True)[-1],

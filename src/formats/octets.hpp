@@ -26,6 +26,13 @@ inline std::size_t bytes_before_blank(std::uint64_t octet) {
   return static_cast<std::size_t>(std::countr_zero(zeros(octet ^ kLowBits * ' ') | zeros(octet ^ kLowBits * '\t'))) / 8;
 }
 
+/// For a search through a table of prefixes, none empty. Most differ in their first byte, which takes no call of
+/// memcmp.
+[[gnu::always_inline]] inline bool begins_with(std::string_view text, std::string_view prefix) {
+  return text.size() >= prefix.size() && text[0] == prefix[0] &&
+         std::memcmp(text.data(), prefix.data(), prefix.size()) == 0;
+}
+
 /// For a few dozen bytes, on which a call of memcmp would cost more than the comparison.
 inline bool same_bytes(std::string_view a, std::string_view b) {
   if (a.size() != b.size() || a.size() < kOctet) return a == b;

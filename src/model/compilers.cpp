@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace hotscope {
 namespace {
 
@@ -53,8 +55,10 @@ constexpr std::array kStages{Phase{"Compile::Optimize", "optimization"}, Phase{"
 template <std::size_t kCount>
 std::optional<std::string_view> outermost(const std::vector<Frame>& frames, const std::array<Phase, kCount>& phases) {
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const auto name = frame->name.view();
+    if (!contains(name, "::")) continue;
     for (const auto& phase : phases) {
-      if (frame->name.view().starts_with(phase.function)) return phase.words;
+      if (name.front() == phase.function.front() && name.starts_with(phase.function)) return phase.words;
     }
   }
   return std::nullopt;

@@ -39,6 +39,11 @@ void add_events(Events events, Observation& seen) {
   seen.events = std::move(events);
 }
 
+/// Most of a log: memory in hexadecimal, mappings, the heap's regions, events, and the rows of a table.
+bool is_listing(std::string_view text) {
+  return is_digit(text.front()) || text.front() == '|' || text.front() == '(' || begins_with(text, "Event: ");
+}
+
 bool is_mapping(std::string_view text) {
   Scanner in(text);
   return in.hex() && in.accept("-") && in.hex();
@@ -49,7 +54,8 @@ bool is_mapping(std::string_view text) {
 bool CrashLog::take_heading(std::string_view text) { return read_crash_heading(text, crash_, sighting_.jvm); }
 
 bool CrashLog::open_section(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, Section>, 20> kTitles{{
+  if (is_listing(text)) return false;
+  static constexpr std::array<std::pair<std::string_view, Section>, 20> kTitles{{
       {"Current CompileTask:", Section::kTask},
       {"Native frames:", Section::kNativeFrames},
       {"Java frames:", Section::kJavaFrames},
@@ -71,11 +77,11 @@ bool CrashLog::open_section(std::string_view text) {
       {"siginfo:", Section::kOther},
       {"VM_Operation (", Section::kOther},
   }};
-  const auto* const title =
-      std::find_if(kTitles.begin(), kTitles.end(), [&](const auto& each) { return text.starts_with(each.first); });
+  const auto* title = kTitles.begin();
+  while (title != kTitles.end() && !begins_with(text, title->first)) ++title;
   if (rings_.open(text)) {
     section_ = Section::kEvents;
-  } else if (title != kTitles.end() || text.starts_with("---") || text.starts_with("Current thread")) {
+  } else if (title != kTitles.end() || begins_with(text, "---") || begins_with(text, "Current thread")) {
     // The frames of a thread that was being scanned are not those of the one that failed.
     const bool foreign = section_ == Section::kPrivate && text.starts_with("Java frames:");
     if (!foreign) section_ = title == kTitles.end() ? Section::kOther : title->second;
@@ -121,7 +127,7 @@ void CrashLog::take(std::string_view text) {
       if (tracking_.size() < kMostTrackingText) tracking_.append(text).push_back('\n');
       break;
     case Section::kOther:
-      take_fact(text);
+      if (!is_listing(text)) take_fact(text);
       break;
     case Section::kPrivate:
       break;
@@ -154,7 +160,7 @@ void CrashLog::take_fact(std::string_view text) {
   if (in.accept("Current thread")) {
     crashed_ = has_current_thread_ = true;
     if (auto thread = in.accept("(") ? parse_crash_thread(in.rest()) : std::nullopt) crash_.thread = std::move(*thread);
-  } else if (text.starts_with("siginfo:")) {
+  } else if (begins_with(text, "siginfo:")) {
     read_signal_info(text, crash_);
   } else if (in.accept("VM_Operation (") && in.skip_past("): ")) {
     crash_.vm_operation = before(in.rest(), ",").substr(0, 100);
@@ -162,9 +168,9 @@ void CrashLog::take_fact(std::string_view text) {
     add_argument_flags(flags_, in.rest());
   } else if (in.accept("java_command:")) {
     if (!in.rest().starts_with('<')) jvm.main = main_of(in.rest());
-  } else if (text.starts_with("vm_info:")) {
+  } else if (begins_with(text, "vm_info:")) {
     if (const auto build = build_in(text)) jvm.set_build(*build);
-  } else if (text.starts_with("Time: ") || text.starts_with("elapsed time:")) {
+  } else if (begins_with(text, "Time: ") || begins_with(text, "elapsed time:")) {
     if (in.accept("Time:")) seen.taken_at = parse_crash_time(in.rest());
     if (const auto uptime = in.skip_past("elapsed time:") ? in.decimal() : std::nullopt)
       seen.uptime = from_seconds(*uptime);

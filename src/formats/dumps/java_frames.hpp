@@ -18,8 +18,6 @@ class JavaFrames {
   ///   pkg.Class.method(int, long) @bci=3, line=12 (Compiled frame)
   const Frame* parse(std::string_view text);
 
-  SharedText share(std::string_view text) { return pool_(text); }
-
  private:
   std::optional<Frame> parse_new(std::string_view text);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/octets.hpp"
+
 namespace hotscope::formats {
 namespace {
 
@@ -43,7 +45,7 @@ constexpr std::array<std::string_view, 9> kLasting{
 
 bool calls(const Thread& thread, std::string_view function) {
   return std::any_of(thread.frames.begin(), thread.frames.end(),
-                     [&](const Frame& frame) { return frame.name.view().starts_with(function); });
+                     [&](const Frame& frame) { return begins_with(frame.name, function); });
 }
 
 void tell_role_by_stack(Thread& thread) {
@@ -60,14 +62,9 @@ void tell_role_by_stack(Thread& thread) {
 }  // namespace
 
 ThreadRole role_of(std::string_view name) {
-  static constexpr auto kIsInitial = [] {
-    std::array<bool, 256> initials{};
-    for (const auto& known : kVmThreads) initials.at(known.start.front()) = true;
-    return initials;
-  }();
-  if (name.empty() || !kIsInitial[static_cast<unsigned char>(name.front())]) return ThreadRole::kJava;
+  if (name.empty() || name.front() > 'Z') return ThreadRole::kJava;  // All of the VM's begin with a capital.
   for (const auto& known : kVmThreads) {
-    if (name.starts_with(known.start.front()) && name.starts_with(known.start)) return known.role;
+    if (begins_with(name, known.start)) return known.role;
   }
   return ThreadRole::kJava;
 }

@@ -8,28 +8,35 @@ namespace hotscope::formats::parsers {
 namespace {
 
 bool announces_crash(std::string_view text) {
-  return text.starts_with("A fatal error has been detected by the Java Runtime Environment") ||
-         text.starts_with("There is insufficient memory for the Java Runtime Environment");
+  return begins_with(text, "A fatal error has been detected by the Java Runtime Environment") ||
+         begins_with(text, "There is insufficient memory for the Java Runtime Environment");
 }
 
 /// A paste often starts below the announcement.
 bool names_error(std::string_view text) {
-  return (text.starts_with("SIG") || text.starts_with("EXCEPTION_") || text.starts_with("Internal Error (") ||
-          text.starts_with("Out of Memory Error (")) &&
+  return (begins_with(text, "SIG") || begins_with(text, "EXCEPTION_") || begins_with(text, "Internal Error (") ||
+          begins_with(text, "Out of Memory Error (")) &&
          contains(text, ", pid=") && contains(text, ", tid=");
 }
 
-bool is_rule(std::string_view text, std::string_view title) { return text.starts_with("---") && contains(text, title); }
+bool is_rule(std::string_view text, std::string_view title) {
+  return begins_with(text, "---") && contains(text, title);
+}
+
+bool is_logged_by_jdk8(std::string_view text) {
+  if (!is_digit(text.front())) return begins_with(text, "Total time for which");
+  const LogLine log({.text = text});
+  return begins_with(log.message(), "Total time for which") ||
+         (log.has_prefix() && (begins_with(log.message(), "[GC ") || begins_with(log.message(), "[Full GC ")));
+}
 
 /// What can follow a log that was cut short, and is in no log.
 bool starts_other_kind(std::string_view text) {
   const bool decorated = text.size() > 2 && text[0] == '[' && is_digit(text[1]) && text[2] != 'x';
-  return decorated || text.starts_with("[info") || text.starts_with("[warning") || text.starts_with("[debug") ||
-         text.starts_with("Full thread dump") || text.starts_with("top - ") ||
+  return decorated || begins_with(text, "[info") || begins_with(text, "[warning") || begins_with(text, "[debug") ||
+         begins_with(text, "Full thread dump") || begins_with(text, "top - ") ||
          (text.starts_with('"') && contains(text, " nid=")) ||
-         (text.starts_with("Thread ") && contains(text, "(LWP ")) ||
-         contains(text, "application threads were stopped") || contains(text, ": [GC ") ||
-         contains(text, ": [Full GC ");
+         (begins_with(text, "Thread ") && contains(text, "(LWP ")) || is_logged_by_jdk8(text);
 }
 
 class CrashLogParser : public LineParser {
@@ -40,11 +47,11 @@ class CrashLogParser : public LineParser {
     if (announces_crash(words) || (place_ != Place::kHeading && names_error(words))) {
       begin(Place::kHeading);
       log_->set_crashed();
-    } else if (commented && place_ != Place::kHeading && words.starts_with("JRE version:")) {
+    } else if (commented && place_ != Place::kHeading && begins_with(words, "JRE version:")) {
       begin(Place::kHeading);
-    } else if (line.text.starts_with("Current thread (0x") || line.text.starts_with("Current thread is native")) {
+    } else if (begins_with(line.text, "Current thread (0x") || begins_with(line.text, "Current thread is native")) {
       if (!log_ || log_->has_current_thread()) begin(Place::kBody);
-    } else if (!log_ && line.text.starts_with("Current CompileTask:")) {
+    } else if (!log_ && begins_with(line.text, "Current CompileTask:")) {
       begin(Place::kBody);
     }
     if (!log_) return false;
@@ -71,8 +78,8 @@ class CrashLogParser : public LineParser {
       // Other kinds have these too: only a title that is the log's alone leads back into it.
       const bool resumes = is_rule(text, "S U M M A R Y") || is_rule(text, "T H R E A D") ||
                            is_rule(text, "P R O C E S S") || is_rule(text, "S Y S T E M") ||
-                           text.starts_with("Current ") || text.starts_with("Native frames:") ||
-                           text.starts_with("Java frames:");
+                           begins_with(text, "Current ") || begins_with(text, "Native frames:") ||
+                           begins_with(text, "Java frames:");
       if (!resumes || !log_->open_section(text)) return false;
       place_ = Place::kBody;
     } else if (starts_other_kind(text)) {
@@ -81,7 +88,7 @@ class CrashLogParser : public LineParser {
     } else if (!log_->open_section(text)) {
       log_->take(text);
     }
-    if (text == "END." || text.starts_with("elapsed time:")) end();
+    if (text == "END." || begins_with(text, "elapsed time:")) end();
     return true;
   }
 

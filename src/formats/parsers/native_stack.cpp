@@ -1,5 +1,5 @@
 // Native backtraces: gdb, pstack, gstack, eu-stack, and jstack -m.
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 #include "base/function_name.hpp"
@@ -8,12 +8,15 @@
 #include "formats/dumps/thread_lines.hpp"
 #include "formats/dumps/thread_list.hpp"
 #include "formats/dumps/vm_threads.hpp"
+#include "formats/key_map.hpp"
 #include "formats/text/scanner.hpp"
 
 namespace hotscope::formats::parsers {
 namespace {
 
 constexpr std::size_t kLongestName = 1'000;
+constexpr std::size_t kLongestFrame = 4'000;
+constexpr std::size_t kMostRemembered = 10'000;
 constexpr std::string_view kRule = "----------------- ";
 
 std::optional<Tid> tid_after(std::string_view text, std::string_view mark) {
@@ -66,10 +69,10 @@ class Parser final : public LineParser {
     }
   }
 
-  void begin_thread(Thread thread, const Line& line) {
-    if (thread.tid && tids_.contains(*thread.tid)) close();
+  void begin_thread(Thread&& thread, const Line& line) {
+    if (thread.tid && tids_.contains(raw(*thread.tid))) close();
     if (list_.count() == 0) sighting_ = preamble_.begin(line);
-    if (thread.tid && tids_.size() < kMostThreads) tids_.insert(*thread.tid);
+    if (thread.tid && tids_.size() < kMostThreads) tids_.emplace(raw(*thread.tid));
     list_.add(std::move(thread));
     prompted_.reset();
     next_number_ = 0;
@@ -96,9 +99,7 @@ class Parser final : public LineParser {
     next_number_ = *number + 1;
     mixed_ = false;
     in.accept("in ");
-    auto frame = native_frame(in.rest(), pc);
-    frame.module = frames_.share(base_name(Scanner(after(in.rest(), ") from ")).word()));
-    list_.add_frame(frame);
+    add_native_frame(in.rest(), pc);
     return true;
   }
 
@@ -115,19 +116,30 @@ class Parser final : public LineParser {
     if (const Frame* java = in.accept("* ") ? frames_.parse(in.rest()) : nullptr) {
       list_.add_frame(*java);
     } else if (pc) {
-      list_.add_frame(native_frame(before(in.rest(), " + 0x"), pc));
+      add_native_frame(before(in.rest(), " + 0x"), pc);
     } else {
       return false;
     }
     return true;
   }
 
-  Frame native_frame(std::string_view symbol, std::optional<std::uint64_t> pc) {
-    const auto name = function_name(symbol.substr(0, kLongestName));
-    Frame frame{.name = frames_.share(name.empty() || name.starts_with("??") ? "??" : name),
-                .kind = FrameKind::kNative};
-    if (pc) frame.pc = Address{*pc};
-    return frame;
+  /// "JavaThread::run() () from /lib/libjvm.so". Stacks repeat a few thousand of these, so each is parsed once.
+  void add_native_frame(std::string_view text, std::optional<std::uint64_t> pc) {
+    const auto symbol = text.substr(0, kLongestFrame);
+    auto known = native_frames_.find(symbol);
+    if (known == native_frames_.end()) {
+      if (native_frames_.size() == kMostRemembered) {
+        native_frames_.clear();
+        pool_ = {};
+      }
+      const auto name = function_name(symbol.substr(0, kLongestName));
+      const Frame frame{.name = pool_(name.empty() || name.starts_with("??") ? "??" : name),
+                        .kind = FrameKind::kNative,
+                        .module = pool_(base_name(Scanner(after(symbol, ") from ")).word()))};
+      known = native_frames_.emplace(pool_(symbol).view(), frame).first;
+    }
+    known->second.pc = pc ? std::optional(Address{*pc}) : std::nullopt;
+    list_.add_frame(known->second);
   }
 
   void close() {
@@ -139,14 +151,15 @@ class Parser final : public LineParser {
     sighting_.observation.taken_at = taken_at;
     moments_.add(std::exchange(sighting_, {}));
     tids_.clear();
-    frames_ = {};
   }
 
   JavaFrames frames_;
+  TextPool pool_;
+  std::unordered_map<std::string_view, Frame> native_frames_;  // The keys are in the pool.
   Preamble preamble_;
   Sighting sighting_;
   ThreadList list_;
-  std::unordered_set<Tid> tids_;
+  KeySet tids_;
   std::optional<Tid> prompted_;
   std::int64_t next_number_ = 0;
   std::int64_t stacks_ = 0;

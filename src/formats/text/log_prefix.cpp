@@ -68,11 +68,10 @@ bool remove_bracketed(Unwrapped& line) {
 
 /// "shop-1  | " and "INFO   | jvm 1    | 2027/01/02 10:15:00 | "
 bool remove_columns(Unwrapped& line) {
-  const auto bar = line.text.substr(0, kLongestName).find('|');
-  if (bar == std::string_view::npos || line.text[bar - 1] != ' ') return false;
-  const auto name = trim(line.text.substr(0, bar));
-  if (contains(name, " ") || contains(name, ":")) return false;
-  auto rest = line.text.substr(bar + 1);
+  Scanner in(line.text);
+  const auto name = in.word();
+  if (!in.rest().starts_with('|') || name.size() > kLongestName || contains(name, ":")) return false;
+  auto rest = in.rest().substr(1);
   if (rest.starts_with(" jvm ") || rest.starts_with(" wrapper ")) {
     line.writer = trim(take_until(rest, '|'));
     take_until(rest, '|');
@@ -114,7 +113,7 @@ Unwrapped PrefixRemover::operator()(std::string_view line) {
     remove_file_name(unwrapped);
   }
   if (!remove_line_number(unwrapped)) last_number_ = 0;
-  int removed = to_try_indented_ > 0 && remove_indented(unwrapped) ? 1 : 0;
+  int removed = reach_ > 0 && remove_indented(unwrapped) ? 1 : 0;
   while (removed < kMostPrefixes && remove_one(unwrapped)) ++removed;
   last_was_stamped_ = !unwrapped.stamp.empty();
   return unwrapped;
@@ -157,12 +156,12 @@ bool PrefixRemover::remove_line_number(Unwrapped& line) {
 
 /// Markdown and mail indent what they quote, prefix and all.
 bool PrefixRemover::remove_indented(Unwrapped& line) {
-  --to_try_indented_;
+  --reach_;
   if (!line.text.starts_with(' ')) return false;
   Unwrapped trimmed{.text = Scanner(line.text).rest()};
   if (trimmed.text.starts_with('{') || !remove_one(trimmed)) return false;
   line = trimmed;
-  to_try_indented_ = kIndentedReach;
+  reach_ = kReach;
   return true;
 }
 
@@ -197,7 +196,7 @@ bool PrefixRemover::remove_stamp(Unwrapped& line) const {
 }
 
 bool PrefixRemover::unwrap_json(Unwrapped& line) {
-  if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "\"threadDump\"")) return false;
+  if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "Dump\"")) return false;
   JsonRecord record;
   json_ = line.text;
   if (!read_json(json_, record) || !record.has_message) return false;

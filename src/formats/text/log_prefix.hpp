@@ -23,7 +23,7 @@ class PrefixRemover {
 
  private:
   // Most lines are indented for reasons of their own, so a prefix is sought there only this far past a start or a find.
-  static constexpr int kIndentedReach = 1'000;
+  static constexpr int kReach = 1'000;
 
   void remove_file_name(Unwrapped& line);
   bool remove_line_number(Unwrapped& line);
@@ -34,7 +34,7 @@ class PrefixRemover {
 
   bool last_was_stamped_ = false;
   std::int64_t last_number_ = 0;  // 0 if the last line had none.
-  int to_try_indented_ = kIndentedReach;
+  int reach_ = kReach;
   std::string file_name_;
   std::string json_;
 };

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -41,6 +44,23 @@ const Stray* stray_at(std::string_view text, std::span<const Stray> strays) {
   return found == strays.end() ? nullptr : &*found;
 }
 
+/// Printable ASCII and tabs, without a character that a stray begins with. On one line, this is quicker than memchr.
+bool is_plain(std::string_view text) {
+  using Bytes [[gnu::vector_size(16)]] = signed char;
+  Bytes others{};
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
+    Bytes bytes = Bytes{} + ' ';
+    if (text.size() < sizeof bytes) {
+      std::memcpy(&bytes, text.data(), text.size());
+    } else {
+      std::memcpy(&bytes, text.data() + std::min(at, text.size() - sizeof bytes), sizeof bytes);
+    }
+    others |= ((bytes < ' ') & (bytes != '\t')) | (bytes == '`') | (bytes == '&') | (bytes == '{');
+  }
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(others);
+  return (halves[0] | halves[1]) == 0;
+}
+
 /// The length of the terminal's escape sequence at the start of `text`.
 std::size_t escape_length(std::string_view text) {
   if (!text.starts_with("\x1b[")) return text.starts_with("\x1b(B") ? 3 : 1;
@@ -50,6 +70,8 @@ std::size_t escape_length(std::string_view text) {
 }  // namespace
 
 bool may_hold_strays(std::string_view text) {
+  constexpr std::size_t kLongestLooked = 256;
+  if (text.size() < kLongestLooked && is_plain(text)) return false;
   const auto holds = [&](char c) { return text.find(c) != std::string_view::npos; };
   return std::ranges::any_of("\x1b\xa0\xe2\xef`\0"sv, holds) ||
          (holds('{') && (contains(text, "{code") || contains(text, "{noformat}"))) ||
