@@ -40,6 +40,8 @@ CHANGES = {
     "stern": behind("shop-7d9f-abcde app "),
     "heroku": behind("2027-01-02T05:00:27.{:06}+00:00 app[web.1]: "),
     "cloud foundry": behind("   2027-01-02T05:00:27.{}+0000 [APP/PROC/WEB/0] OUT "),
+    "a logger's threads": behind("10:15:00,001 INFO [stdout] (Thread-{}) "),
+    "unfinished output": each_line(lambda line, number: f"loading item-{number}... " * (number % 9 == 0 and "GC(" in line) + line),
     "jenkins": behind("05:00:{:02}  "),
     "journald without a host": behind("Jan 02 05:00:27 java[42]: "),
     "journald in French": behind("janv. 02 05:00:27 web1 java[42]: "),
@@ -88,6 +90,23 @@ def test_gc_logs_of_the_same_uptime_are_of_two_jvms(tmp_path):
         for second in range(600)))
     report = hotscope(tmp_path, "--format", "json").json
     assert (report["runs"], verdict(report)) == (2, expected)
+
+
+@pytest.mark.parametrize("above", ["- [0.262s][info][gc] GC(0) Pause Young", "at 12.345: [Full GC (Ergonomics)",
+                                   "as in [0.262s][info][gc] GC(0) Pause Young", '[1.0s] Safepoint "Cleanup", Time since'])
+def test_a_line_quoted_above_a_dump_changes_nothing_in_it(above, tmp_path):
+    def threads(text):
+        return hotscope("threads", "-", "--format", "json", input=text).json["threads"]
+
+    dump = fixture("threaddump/jdk8-deadlock.txt")
+    assert threads(f"{above}\n{dump[dump.index(chr(34)):]}") == threads(dump[dump.index(chr(34)):])
+
+
+def test_a_log_that_was_rotated_within_a_cycle_is_one_run(tmp_path):
+    cycles = [f"[{3 * n + 3}.000s][info][gc] GC({n}) Major Collection (Proactive) 90M(9%)->20M(2%) 2.900s\n" for n in range(20)]
+    (tmp_path / "gc.log.0").write_text("".join(cycles[:10]) + '[32.900s][info][safepoint] Safepoint "ZMarkEnd", Total: 9 ns\n')
+    (tmp_path / "gc.log.1").write_text("".join(cycles[10:]))
+    assert hotscope(tmp_path, "--format", "json").json["runs"] == 1
 
 
 def test_a_log_after_a_dump_that_was_cut_off(tmp_path):

@@ -45,8 +45,9 @@ void add_run(Reading& reading, std::vector<Sighting> moments) {
 
 bool collections_overlap(const Observation& a, const Observation& b) {
   if (!a.uptime || !b.uptime || !a.gc || !b.gc || a.gc->stretches.empty() || b.gc->stretches.empty()) return false;
-  const auto from = std::max(a.gc->stretches.front().started, b.gc->stretches.front().started);
-  return from + kClockSlack < std::min(*a.uptime, *b.uptime);
+  // A concurrent cycle is logged at its end, and may have begun in the file before.
+  const auto& first = (a.uptime > b.uptime ? a : b).gc->stretches.front();
+  return first.started + first.in_cycles + kClockSlack < std::min(*a.uptime, *b.uptime);
 }
 
 }  // namespace hotscope::formats

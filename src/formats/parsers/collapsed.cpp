@@ -147,7 +147,8 @@ class Parser final : public LineParser {
     std::string plain(text);
     std::replace(plain.begin(), plain.end(), ';', ':');
     const Frame& frame = known_.emplace(pool_(text).view(), parse_frame(plain)).first->second;
-    has_jvm_frame_ = has_jvm_frame_ || frame.is_java() || contains(text, "::") || contains(text, "libjvm");
+    has_jvm_frame_ = has_jvm_frame_ || frame.is_java() || contains(text, "::") || contains(text, "libjvm") ||
+                     text.starts_with("JVM_") || text.starts_with("jni_") || text.starts_with("Java_");
     return frame;
   }
 

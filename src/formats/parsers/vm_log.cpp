@@ -130,11 +130,11 @@ class VmLogParser : public LineParser {
     }
     start.message += line.text;  // The figures need no blanks between them, and a terminal wraps within one.
     start.line = line.number;
-    if (run_.safepoints.take(start.message, start.stamp)) {
-      --short_lines_;
-    } else {
+    if (!run_.safepoints.take(start.message, start.stamp)) {
       wrapped_ = std::move(start);
+      return false;  // It may be a line of another kind, after one that was cut off.
     }
+    --short_lines_;
     return true;
   }
 
@@ -163,22 +163,27 @@ class VmLogParser : public LineParser {
     if (seen.safepoints || seen.gc || seen.code_cache || seen.execution) add_run(reading_, {std::move(sighting)});
   }
 
+  void start_at_header() {
+    end_run();
+    last_clock_.reset();
+  }
+
   bool take_header(const LogLine& log) {
     const auto message = log.message();
     const bool names_vm = message.starts_with("OpenJDK ") || message.starts_with("Java HotSpot(TM) ");
     Scanner in(message);
     if (const auto collector = message.starts_with("Using ") ? announced_collector(message) : std::nullopt) {
-      end_run();
+      start_at_header();
       run_.gc.set_collector(*collector);
     } else if (log.has_prefix() && message.ends_with("(release)") && in.accept("Version: ")) {
-      end_run();
+      start_at_header();
       run_.jvm.set_build(in.word().substr(0, 100));
     } else if (log.has_prefix() && (in.accept("Heap Max Capacity: ") || in.accept("Max Capacity: "))) {
       if (const auto limit = scan_size(in)) run_.gc.set_heap_limit(*limit);
     } else if (in.accept("CommandLine flags: ")) {
       add_argument_flags(run_.flags, in.rest());
     } else if (const auto build = names_vm ? build_in(message) : std::nullopt) {
-      end_run();
+      start_at_header();
       run_.jvm.set_build(*build);
     } else {
       return false;

@@ -59,13 +59,19 @@ std::optional<LearntPrefix> LearntPrefix::in(std::string_view line, bool thoroug
   const auto prefix = head.substr(0, static_cast<std::size_t>(start.data() - head.data()));
   // The JVM's own decorators and stamps, and the lines that it nests in one another, are no prefix.
   if (trim(prefix).ends_with("s]") || contains(prefix, "][") || contains(prefix, ": [")) return std::nullopt;
+  // Nor is a word with which other lines begin too.
+  const auto word = trim(prefix);
+  if (word == "-" || word == "#" || word == "at" || word == "Thread" || after_digits(word).empty()) return std::nullopt;
   return LearntPrefix(prefix);
 }
 
 LearntPrefix::LearntPrefix(std::string_view example) : example_(example) {
   for (Scanner in(example); !in.done();) {
-    if (const auto word = in.word(); !is_time(word)) writer_.append(word).append(" ");
+    const auto word = in.word();
+    of_logger_ = of_logger_ || word == "INFO" || word == "DEBUG" || word == "ERROR" || word.starts_with("WARN");
+    if (!is_time(word)) writer_.append(word).append(" ");
   }
+  if (of_logger_) writer_.clear();
 }
 
 std::optional<std::string_view> LearntPrefix::removed_from(std::string_view line) const {
@@ -73,7 +79,7 @@ std::optional<std::string_view> LearntPrefix::removed_from(std::string_view line
   for (Scanner example(example_); !example.done();) {
     const auto wanted = example.word();
     const auto word = in.word();
-    if (is_time(wanted) ? !differ_in_digits_only(wanted, word) : wanted != word) return std::nullopt;
+    if (of_logger_ || is_time(wanted) ? !differ_in_digits_only(wanted, word) : wanted != word) return std::nullopt;
   }
   return in.rest();
 }

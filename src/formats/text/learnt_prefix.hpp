@@ -22,6 +22,7 @@ class LearntPrefix {
 
   std::string example_;
   std::string writer_;
+  bool of_logger_ = false;  // The program's own, which has a level. Its other words name threads and classes.
 };
 
 }  // namespace hotscope::formats

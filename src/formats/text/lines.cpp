@@ -65,8 +65,13 @@ class LineReader {
     std::string unfinished;
   };
 
+  struct Learnt {
+    LearntPrefix prefix;
+    std::size_t lines = 0;
+  };
+
   void read_record(Unwrapped record) {
-    if (!learnt_.empty()) remove_learnt_prefix(record);
+    const bool had_learnt = !learnt_.empty() && remove_learnt_prefix(record);
     if (current_ == nullptr || (record.writer != current_->name && !continues_current(record))) {
       current_ = writer_named(record.writer);
       if (current_ == nullptr) return;
@@ -82,7 +87,11 @@ class LineReader {
       record.text = unfinished;
     }
     const auto dispatch = [&](std::string_view text) {
-      if (!current_->lines.dispatch(text, record.stamp)) learn_prefix(text, record);
+      if (!current_->lines.dispatch(text, record.stamp)) {
+        learn_prefix(text, record);
+      } else if (!had_learnt && !text.empty()) {
+        note_bare_line();
+      }
     };
     if (record.escaped) {
       for_each_line(record.text, inner_scratch_, dispatch);
@@ -96,32 +105,44 @@ class LineReader {
   [[nodiscard]] bool continues_current(const Unwrapped& record) const {
     const auto has_own_lines = [](const Writer& writer) { return writer.name.empty() && writer.lines.took_any(); };
     return record.writer.empty() && current_->lines.took_any() &&
-           std::none_of(writers_.begin(), writers_.end(), has_own_lines);
+           (record.text.starts_with(' ') || record.text.starts_with('\t') ||
+            std::none_of(writers_.begin(), writers_.end(), has_own_lines));
   }
 
-  void remove_learnt_prefix(Unwrapped& record) const {
-    for (const auto& prefix : learnt_) {
+  bool remove_learnt_prefix(Unwrapped& record) {
+    for (auto& [prefix, lines] : learnt_) {
       const auto rest = prefix.removed_from(record.text);
       if (!rest) continue;
+      ++lines;
       record.text = *rest;
       // The first may have been on earlier lines too, which were read in spite of it.
-      if (record.writer.empty() && prefix.writer() != learnt_.front().writer()) record.writer = prefix.writer();
-      return;
+      const bool is_usual = !has_bare_lines_ || learnt_.front().lines > 1;
+      if (record.writer.empty() && is_usual && prefix.writer() != learnt_.front().prefix.writer()) {
+        record.writer = prefix.writer();
+      }
+      return true;
     }
+    return false;
+  }
+
+  /// Among lines without a prefix, one that was on a single line was prose, or the program's unfinished output.
+  void note_bare_line() {
+    has_bare_lines_ = true;
+    if (!learnt_.empty()) std::erase_if(learnt_, [](const Learnt& known) { return known.lines < 2; });
   }
 
   void learn_prefix(std::string_view text, const Unwrapped& record) {
     auto prefix = LearntPrefix::in(text, ++untaken_lines_ <= kLongestPaste);
     if (!prefix) return;
     Unwrapped again{.text = text, .stamp = record.stamp, .writer = record.writer};
-    const auto is_known = [&](const LearntPrefix& known) { return known.removed_from(text).has_value(); };
+    const auto is_known = [&](const Learnt& known) { return known.prefix.removed_from(text).has_value(); };
     if (std::none_of(learnt_.begin(), learnt_.end(), is_known)) {
       if (learnt_.size() == kMostLearntPrefixes) {
         content_.problem = fmt::format("its log lines have over {} unknown prefixes, and the later ones were not read",
                                        kMostLearntPrefixes);
         return;
       }
-      learnt_.push_back(std::move(*prefix));
+      learnt_.push_back({std::move(*prefix)});
     }
     remove_learnt_prefix(again);
     if (Writer* writer = again.writer.empty() ? current_ : writer_named(again.writer)) {
@@ -148,7 +169,8 @@ class LineReader {
 
   std::span<const Format* const> formats_;
   PrefixRemover remove_prefix_;
-  std::list<LearntPrefix> learnt_;
+  std::list<Learnt> learnt_;
+  bool has_bare_lines_ = false;
   std::size_t untaken_lines_ = 0;
   std::list<Writer> writers_;
   Writer* current_ = nullptr;

@@ -38,7 +38,7 @@ bool remove_syslog(Unwrapped& line) {
   const auto month = bytes_before_blank(octet_at(line.text.data()));
   Scanner in(line.text.substr(month));
   if (month == kOctet || in.done() || !is_digit(in.rest().front())) return false;
-  if (in.time()) return !in.word().empty() && remove_process(in.rest(), line);
+  if (in.time()) return month == 3 && !in.word().empty() && remove_process(in.rest(), line);
   const auto clock = in.integer() ? in.word() : "";
   return clock.size() >= 8 && clock[2] == ':' && clock[5] == ':' && remove_process(in.rest(), line);
 }

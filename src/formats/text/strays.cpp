@@ -80,7 +80,7 @@ bool may_hold_strays(std::string_view text) {
 
 void copy_without_strays(std::string_view text, std::string& out) {
   // In a JSON record and in a thread's name, these are the program's own characters.
-  const bool is_typeset = !trim(text).starts_with('"') && !contains(text, "{\"");
+  const bool is_typeset = !trim(text).starts_with('"') && !contains(text, "{\"") && !contains(text, "{ \"");
   out.clear();
   while (!text.empty()) {
     const auto plain = std::find_if(text.begin(), text.end(), [](char c) {
