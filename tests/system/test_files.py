@@ -296,7 +296,8 @@ def test_a_gigabyte_of_dumps_fits_in_200_mb(collected):
         run.stdin.write(block)
     run.stdin.close()
     _, status, usage = os.wait4(run.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 1 and usage.ru_maxrss < 200 << 10
+    run.returncode = os.waitstatus_to_exitcode(status)
+    assert run.returncode == 1 and usage.ru_maxrss < 200 << 10
 
 
 @pytest.mark.parametrize("tool", ["eu-stack", "jstack -m", "jstack -F"])
