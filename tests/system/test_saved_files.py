@@ -109,6 +109,14 @@ def test_a_log_that_was_rotated_within_a_cycle_is_one_run(tmp_path):
     assert hotscope(tmp_path, "--format", "json").json["runs"] == 1
 
 
+def test_a_json_record_that_ends_in_dump_is_a_log_line():
+    lines = ["[1.000s] Entering safepoint region: ThreadDump",
+             "[1.500s] Total time for which application threads were stopped: 0.5 seconds"]
+    log = "\n".join(json.dumps({"MESSAGE": line}) for line in lines)
+    [sums] = hotscope("safepoints", "-", "--format", "json", input=log).json["operations"]
+    assert sums["operation"] == "ThreadDump"
+
+
 def test_a_log_after_a_dump_that_was_cut_off(tmp_path):
     log = fixture("vm_log/jdk25-zgc-thrash.txt")
     report = report_on(fixture("threaddump_json/jdk25.json")[:900] + "\n" + log, tmp_path)

@@ -196,7 +196,7 @@ bool PrefixRemover::remove_stamp(Unwrapped& line) const {
 }
 
 bool PrefixRemover::unwrap_json(Unwrapped& line) {
-  if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "Dump\"")) return false;
+  if (!trim(line.text).ends_with('}') || contains(line.text.substr(0, kLongestName), "\"threadDump\"")) return false;
   JsonRecord record;
   json_ = line.text;
   if (!read_json(json_, record) || !record.has_message) return false;
