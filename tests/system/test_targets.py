@@ -12,10 +12,9 @@ import pytest
 
 from support import BINARY, JDKS, Patient, diagnose, hotscope, jdk_named, wait_for
 from support.patient import compiled
-from support.watcher import PidNamespace
+from test_watch import needs_namespace
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-needs_namespace = pytest.mark.skipif(not PidNamespace.is_available(), reason="a pid namespace needs root")
 
 
 def quiet(jdk, *flags, **options):

@@ -57,8 +57,6 @@ constexpr std::array kPackings{
     Packing{256, "\0ustar"sv, ARCHIVE_FILTER_NONE, archive_read_support_format_tar},
 };
 
-bool is_gzip(ByteStream& bytes) { return bytes.peek(kGzipMagic.size()).starts_with(kGzipMagic); }
-
 const Packing* packing_of(ByteStream& bytes) {
   for (const auto& packing : kPackings) {
     const auto head = bytes.peek(packing.offset + packing.magic.size());

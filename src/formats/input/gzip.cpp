@@ -22,7 +22,7 @@ class Inflater {
     stream_.next_out = reinterpret_cast<Bytef*>(into.data());
     stream_.avail_out = room;
     while (stream_.avail_out == room) {
-      if (status_ == Z_STREAM_END && !packed_->peek(kGzipMagic.size()).starts_with(kGzipMagic)) return 0;
+      if (status_ == Z_STREAM_END && !is_gzip(*packed_)) return 0;
       if (status_ == Z_STREAM_END) status_ = inflateReset(&stream_);
       if (status_ != Z_OK) {
         return fail(Fault::kMalformed, "it cannot be unpacked to its end ({})",
@@ -47,6 +47,8 @@ class Inflater {
 };
 
 }  // namespace
+
+bool is_gzip(ByteStream& bytes) { return bytes.peek(2).starts_with("\x1f\x8b"); }
 
 ByteStream::Source gunzipped(ByteStream& packed) {
   return [inflater = std::make_shared<Inflater>(packed)](std::span<char> into) { return inflater->read(into); };

@@ -5,7 +5,7 @@
 
 namespace hotscope::formats {
 
-constexpr std::string_view kGzipMagic = "\x1f\x8b";
+bool is_gzip(ByteStream& bytes);
 
 /// The content of one gzip file, or of several that were joined. It reads from `packed`, which must outlast it.
 ByteStream::Source gunzipped(ByteStream& packed);

@@ -110,10 +110,9 @@ Result<TablesLayout> TablesLayout::resolve(Vm& vm) {
   const auto& structs = *TRY(vm.structs());
   TablesLayout layout{.symbol_references = TRY(structs.offset("Symbol::_refcount", "Symbol::_hash_and_refcount"))};
   // JDK 8, the last to export its StringTable, has no ResolvedMethodTable.
-  if (structs.find("StringTable::_the_table") == nullptr) layout.tables.push_back({.name = kResolvedMethodTable});
-  layout.tables.push_back({.name = kStringTable});
-  layout.tables.push_back({.name = kSymbolTable});
-  for (auto& table : layout.tables) table = located(vm, table.name);
+  if (structs.find("StringTable::_the_table") == nullptr) layout.tables.push_back(located(vm, kResolvedMethodTable));
+  layout.tables.push_back(located(vm, kStringTable));
+  layout.tables.push_back(located(vm, kSymbolTable));
   return layout;
 }
 
